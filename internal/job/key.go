@@ -1,0 +1,39 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+)
+
+// Key names an effect or an order key. The zero Key is none.
+//
+// It is the first 16 bytes of the SHA-256 of its parts, each written as its length in bytes, a colon and
+// its bytes. Receipts and destinations remember keys for ever, so this must never change.
+type Key [16]byte
+
+// BusinessKey is the effect key of a route with `once_per`. effect is the route's `effect`, or its first name.
+func BusinessKey(effect, value string) Key { return keyOf("once_per", effect, value) }
+
+// NoticeKey is the effect key of a route without `once_per`. source is the source's first name.
+func NoticeKey(effect, source, reference string) Key { return keyOf("notice", effect, source, reference) }
+
+// OrderKey names the line in which the jobs of a group with this value of `order.key` stand.
+func OrderKey(group, value string) Key { return keyOf("order", group, value) }
+
+func keyOf(parts ...string) Key {
+	text := make([]byte, 0, 256)
+	for _, part := range parts {
+		text = strconv.AppendInt(text, int64(len(part)), 10)
+		text = append(text, ':')
+		text = append(text, part...)
+	}
+	sum := sha256.Sum256(text)
+	return Key(sum[:len(Key{})])
+}
+
+// IsZero reports whether there is no key.
+func (k Key) IsZero() bool { return k == Key{} }
+
+// String is the 32 hex digits that serve as the receipt and the Idempotency-Key.
+func (k Key) String() string { return hex.EncodeToString(k[:]) }

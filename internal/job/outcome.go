@@ -1,0 +1,37 @@
+package job
+
+import "time"
+
+// Outcome is what is known about an attempt's effect.
+type Outcome uint8
+
+const (
+	// Uncertain means that the effect may have happened. Whatever is not recognised is uncertain.
+	Uncertain Outcome = iota
+	// Done means that the effect happened.
+	Done
+	// NotDone means that it certainly did not happen, and that a later try may work.
+	NotDone
+	// Refused means that it certainly did not happen, and that trying again will not help.
+	Refused
+)
+
+func (o Outcome) String() string {
+	return [...]string{Uncertain: "uncertain", Done: "done", NotDone: "not-done", Refused: "refused"}[o]
+}
+
+// Result is an action's report on one attempt. Its texts are logged and kept for ever, so they
+// never quote a secret, a payload, or a value from a destination's answer or error.
+type Result struct {
+	Outcome Outcome
+	// Cause is a short code from a small set, by which jobs are grouped: "http-503", "timeout", "sql-23505".
+	Cause string
+	// Detail says in plain words what was tried and what came back.
+	Detail string
+	// RetryAfter is the wait that the destination asked for.
+	RetryAfter time.Duration
+	// Unhealthy marks a failure of the destination, not of this one job. These open the breaker.
+	Unhealthy bool
+	// Kept holds the fields of the answer that the route's `keep` chose.
+	Kept map[string]string
+}
