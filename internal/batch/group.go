@@ -1,0 +1,108 @@
+// Package batch lets concurrent callers share one commit.
+package batch
+
+import (
+	"context"
+	"sync"
+)
+
+// Group gathers the calls that arrive while the previous commit runs, and commits them together.
+// There is no timer, so a lone call waits for nothing. Set the exported fields before the first call.
+type Group[In, Out any] struct {
+	// Commit returns one result for each item, in order. It bounds its own time.
+	Commit func(items []In) ([]Out, error)
+	// Blames reports whether an error may be one call's fault. The group is then halved until that call fails alone.
+	Blames func(error) bool
+	// Weight is an item's share of MaxWeight. A commit takes calls up to that weight, and at least one.
+	Weight    func(item *In) int
+	MaxWeight int
+
+	mu      sync.Mutex
+	waiting []*call[In, Out]
+	running bool
+}
+
+type call[In, Out any] struct {
+	items     []In
+	abandoned <-chan struct{}
+	results   []Out
+	err       error
+	done      chan struct{}
+}
+
+// Do commits items, all in the same commit. When ctx ends first, they may or may not be committed.
+func (g *Group[In, Out]) Do(ctx context.Context, items []In) ([]Out, error) {
+	c := &call[In, Out]{items: items, abandoned: ctx.Done(), done: make(chan struct{})}
+	g.mu.Lock()
+	g.waiting = append(g.waiting, c)
+	if !g.running {
+		g.running = true
+		go g.run()
+	}
+	g.mu.Unlock()
+
+	select {
+	case <-c.done:
+		return c.results, c.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (g *Group[In, Out]) run() {
+	for calls := g.take(); len(calls) > 0; calls = g.take() {
+		g.commit(calls)
+	}
+}
+
+// take returns the calls of the next commit. When there are none, it marks the group idle.
+func (g *Group[In, Out]) take() []*call[In, Out] {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	calls := make([]*call[In, Out], 0, len(g.waiting))
+	weight, taken := 0, 0
+	for _, c := range g.waiting {
+		select {
+		case <-c.abandoned:
+			taken++
+			continue
+		default:
+		}
+		for i := range c.items {
+			weight += g.Weight(&c.items[i])
+		}
+		if weight > g.MaxWeight && len(calls) > 0 {
+			break
+		}
+		calls = append(calls, c)
+		taken++
+	}
+	left := copy(g.waiting, g.waiting[taken:])
+	clear(g.waiting[left:])
+	g.waiting = g.waiting[:left]
+	g.running = len(calls) > 0
+	return calls
+}
+
+func (g *Group[In, Out]) commit(calls []*call[In, Out]) {
+	items := calls[0].items
+	if len(calls) > 1 {
+		items = make([]In, 0, len(calls))
+		for _, c := range calls {
+			items = append(items, c.items...)
+		}
+	}
+	results, err := g.Commit(items)
+	if err != nil && len(calls) > 1 && g.Blames(err) {
+		half := len(calls) / 2
+		g.commit(calls[:half])
+		g.commit(calls[half:])
+		return
+	}
+	for _, c := range calls {
+		if c.err = err; err == nil {
+			c.results, results = results[:len(c.items):len(c.items)], results[len(c.items):]
+		}
+		close(c.done)
+	}
+}

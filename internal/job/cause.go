@@ -1,0 +1,73 @@
+package job
+
+// Causes that hookonce itself gives. Actions add their own, such as "http-503".
+const (
+	CauseNoRoute    = "no-route"
+	CauseUnreadable = "unreadable"
+	CauseIdentical  = "identical"
+	CauseReadAfresh = "read-afresh"
+
+	CauseWhenFalse  = "when-false"
+	CauseExpression = "expression"
+	CauseEmptyKey   = "empty-key"
+	CauseErased     = "payload-erased"
+	CauseExpired    = "expired"
+
+	CauseLeaseExpired = "lease-expired"
+	CauseNeverSent    = "never-sent"
+	CausePanic        = "panic"
+	CauseRestored     = "restored"
+	CauseConfirmed    = "confirmed"
+	CauseResolved     = "resolved"
+)
+
+// Obstacle is what kept a job from starting. It becomes the job's cause.
+type Obstacle string
+
+// The obstacles. The database's functions use the same words.
+const (
+	Paused         Obstacle = "paused"
+	BreakerOpen    Obstacle = "breaker-open"
+	WaitsForTwin   Obstacle = "waits-for-twin"
+	WaitsForOrder  Obstacle = "waits-for-order"
+	WaitsForAfter  Obstacle = "waits-for-after"
+	EffectDone     Obstacle = "effect-done"
+	EffectRejected Obstacle = "effect-rejected"
+	AfterNotDone   Obstacle = "after-not-done"
+	Stale          Obstacle = "stale"
+	WindowClosed   Obstacle = "window-closed"
+)
+
+var explanations = map[string]string{
+	CauseNoRoute:    "No route takes this event type from this source.",
+	CauseUnreadable: "The signature is genuine, but the body or its reference could not be read.",
+	CauseIdentical:  "The same signed bytes were claimed before, and nothing signed tells a new event from a repeat.",
+	CauseReadAfresh: "The notice was read again and claimed under its own reference.",
+
+	CauseWhenFalse:  "The route's `when` is false for this notice.",
+	CauseExpression: "An expression of the route failed on this notice.",
+	CauseEmptyKey:   "A key of the route is null or empty for this notice.",
+	CauseErased:     "The notice's payload has been erased.",
+	CauseExpired:    "The notice is older than the route's `expires`. Nothing was done.",
+
+	CauseLeaseExpired: "The worker stopped or froze after it started, and reported no outcome.",
+	CauseNeverSent:    "The worker ran out of time before it acted. Nothing was sent.",
+	CausePanic:        "The worker hit a fault of its own in this job.",
+	CauseRestored:     "The database was restored, and this work may have run in the interval that was lost.",
+	CauseConfirmed:    "The destination confirmed that the effect happened.",
+	CauseResolved:     "A person settled it.",
+
+	string(Paused):         "The route is paused.",
+	string(BreakerOpen):    "The route's breaker is open, because its destination keeps failing.",
+	string(WaitsForTwin):   "Another job holds the same effect key.",
+	string(WaitsForOrder):  "Another job holds the same order key, or stands before this one in line.",
+	string(WaitsForAfter):  "The effect of the route named in `after` is not done yet.",
+	string(EffectDone):     "The effect with this key was already done.",
+	string(EffectRejected): "A person rejected the effect with this key while it was in doubt.",
+	string(AfterNotDone):   "The effect of the route named in `after` was not done for this notice.",
+	string(Stale):          "A later notice for the same order key has already run.",
+	string(WindowClosed):   "An earlier attempt may have had its effect, and a repeat is no longer safe.",
+}
+
+// Explain puts one of hookonce's own causes in plain words. It returns "" for an action's cause.
+func Explain(cause string) string { return explanations[cause] }

@@ -1,0 +1,106 @@
+package job
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Verdict is a person's finding on a job.
+type Verdict string
+
+// The verdicts of `hookonce resolve --as`.
+const (
+	WasDone    Verdict = "done"
+	WasNotDone Verdict = "not-done"
+	Reject     Verdict = "rejected"
+)
+
+// UnmarshalText reads a verdict as a person types it.
+func (v *Verdict) UnmarshalText(text []byte) error {
+	verdict := Verdict(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(string(text))), "_", "-"))
+	if !slices.Contains([]Verdict{WasDone, WasNotDone, Reject}, verdict) {
+		return fmt.Errorf("%q is not a verdict; use done, not-done or rejected", text)
+	}
+	*v = verdict
+	return nil
+}
+
+// Decision says who decided, why, and about what. It fails if the job is no longer as the person saw it.
+type Decision struct {
+	State   State
+	Attempt int32
+	By      string
+	Note    string
+}
+
+func (d Decision) record(c *Change, outcome string) error {
+	j := &c.Job
+	if j.State != d.State || j.Attempt != d.Attempt {
+		return ErrMovedOn
+	}
+	c.Entry = Entry{Kind: DecisionEntry, Attempt: j.Attempt, Outcome: outcome, Cause: j.Cause, Detail: d.Note, By: d.By}
+	return nil
+}
+
+// Resolve settles a review, or rejects a dead letter.
+type Resolve struct {
+	Decision
+	As Verdict
+}
+
+// Settles reports whether the verdict can be given on a job in this state.
+func (v Verdict) Settles(state State) bool {
+	return state == NeedsReview || state == DeadLetter && v == Reject
+}
+
+func (e Resolve) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if !e.As.Settles(j.State) {
+		return ErrMovedOn
+	}
+	if err := e.record(c, string(e.As)); err != nil {
+		return err
+	}
+	switch e.As {
+	case WasDone:
+		j.complete(CauseResolved)
+	case WasNotDone:
+		j.runAt(now, "")
+		j.Doubts, j.Failures, j.ReleasedAt = nil, 0, now
+	case Reject:
+		// The doubts stay: the effect may have happened, so its key is never handed to a twin.
+		j.moveTo(Rejected, CauseResolved)
+	default:
+		return fmt.Errorf("unknown verdict %q", e.As)
+	}
+	return nil
+}
+
+// Replay runs a dead letter again, or has a skipped job judged afresh.
+type Replay struct{ Decision }
+
+func (e Replay) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if j.State != DeadLetter && j.State != Skipped {
+		return ErrMovedOn
+	}
+	if err := e.record(c, "replay"); err != nil {
+		return err
+	}
+	j.runAt(now, "")
+	j.Failures = 0
+	return nil
+}
+
+// AskConfirm has a worker ask `confirm` about a review again.
+type AskConfirm struct{}
+
+func (AskConfirm) apply(c *Change, now time.Time) error {
+	if c.Job.State != NeedsReview || !c.Job.InDoubt() {
+		return ErrMovedOn
+	}
+	c.Job.DueAt = now
+	return nil
+}

@@ -1,0 +1,115 @@
+package job
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// ErrMovedOn means that the event no longer applies, because something else happened to the job first.
+var ErrMovedOn = errors.New("the job has moved on")
+
+// Event is something that happens to a job.
+type Event interface {
+	apply(c *Change, now time.Time) error
+}
+
+// Change is the write that an event calls for. It holds only if the job is still as it was.
+type Change struct {
+	Was State
+	// Job is the job afterwards, with the next Version.
+	Job Job
+	// Lease is set on a start. The database counts it from its own clock.
+	Lease time.Duration
+	// Entry is for the job's timeline. Its Kind is empty when the job's row says it all.
+	Entry Entry
+	// Health is what this change tells the route's breaker.
+	Health Health
+}
+
+// Entry is one line of a job's timeline.
+type Entry struct {
+	Kind    EntryKind
+	Attempt int32
+	Outcome string // an Outcome, a Verdict, "replay", or `confirm`'s answer
+	Cause   string
+	Detail  string // for a decision, the person's note
+	By      string
+	Kept    map[string]string
+}
+
+// EntryKind says who speaks in an Entry.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	AttemptEntry  EntryKind = "attempt"
+	JudgedEntry   EntryKind = "judged"
+	ConfirmEntry  EntryKind = "confirm"
+	DecisionEntry EntryKind = "decision"
+)
+
+// Health is what an attempt showed about its destination.
+type Health uint8
+
+// FailingAtACost is a failure that sent a job to review.
+const (
+	NoSign Health = iota
+	Healthy
+	Failing
+	FailingAtACost
+)
+
+// Next returns what follows when event happens to j, or ErrMovedOn.
+func Next(j Job, event Event, now time.Time) (Change, error) {
+	c := Change{Was: j.State, Job: j}
+	if j.State == Completed {
+		return Change{}, ErrMovedOn
+	}
+	if err := event.apply(&c, now); err != nil {
+		return Change{}, err
+	}
+	c.Job.Version++
+	return c, nil
+}
+
+// moveTo leaves the current state and drops all that belonged to it.
+func (j *Job) moveTo(state State, cause string) {
+	j.State, j.Cause = state, cause
+	j.Token, j.LeaseUntil, j.DueAt, j.Dispatched, j.WaitsOn = 0, time.Time{}, time.Time{}, false, Key{}
+}
+
+func (j *Job) runAt(due time.Time, cause string) {
+	j.moveTo(New, cause)
+	j.DueAt = due
+}
+
+// stop gives up on running the job. Skipped and dead-letter say "certainly not done", so doubt goes to review.
+func (j *Job) stop(state State, cause string, now time.Time) {
+	if !j.InDoubt() {
+		j.moveTo(state, cause)
+		return
+	}
+	j.moveTo(NeedsReview, cause)
+	j.DueAt = now
+}
+
+func (j *Job) complete(cause string) {
+	j.moveTo(Completed, cause)
+	j.Doubts = nil
+}
+
+// The slice of doubts is shared with the job as it was, so it is never changed in place.
+func (j *Job) addDoubt(attempt int32) {
+	if !slices.Contains(j.Doubts, attempt) {
+		j.Doubts = append(slices.Clip(j.Doubts), attempt)
+	}
+}
+
+func (j *Job) clearDoubt(attempt int32) {
+	j.Doubts = slices.DeleteFunc(slices.Clone(j.Doubts), func(doubt int32) bool { return doubt == attempt })
+}
+
+// Ready reports whether a worker that holds a ticket for the job may take it up. A repeated or stale
+// message must not cut a backoff short.
+func (j *Job) Ready() bool { return j.State == New && j.Dispatched }

@@ -1,0 +1,130 @@
+package job
+
+import (
+	"slices"
+	"time"
+)
+
+// maxLostLeases stops a job that kills every worker that takes it.
+const maxLostLeases = 10
+
+// Report is a worker's word on an attempt. It may come long after the lease has expired.
+type Report struct {
+	Attempt int32
+	Result  Result
+	Retry   Retry
+	// Jitter is a random number in [0, 1).
+	Jitter float64
+	// Probe marks the one job that an open breaker let through. Its failure spends no retry.
+	Probe bool
+}
+
+func (e Report) apply(c *Change, now time.Time) error {
+	j, result := &c.Job, e.Result
+	running := j.State == Started && j.Attempt == e.Attempt
+	c.Entry = Entry{
+		Kind: AttemptEntry, Attempt: e.Attempt, Outcome: result.Outcome.String(),
+		Cause: result.Cause, Detail: result.Detail, Kept: result.Kept,
+	}
+	switch {
+	case result.Outcome == Done:
+		if running && e.Attempt == 1 && len(result.Kept) == 0 {
+			c.Entry = Entry{} // the usual case: the job's own row tells the whole story
+		}
+		j.complete(result.Cause)
+		c.Health = Healthy
+	case running:
+		e.fail(j, now)
+		c.Health = e.health(j)
+	case result.Outcome != Uncertain && !j.State.Ended() && slices.Contains(j.Doubts, e.Attempt):
+		j.clearDoubt(e.Attempt)
+		if j.State == NeedsReview && !j.InDoubt() {
+			e.fail(j, now)
+		}
+	default:
+		return ErrMovedOn
+	}
+	return nil
+}
+
+func (e Report) fail(j *Job, now time.Time) {
+	result := e.Result
+	if result.Outcome == Uncertain {
+		j.addDoubt(e.Attempt)
+	}
+	free := e.Probe && result.Unhealthy || result.Cause == CauseNeverSent
+	if !free {
+		j.Failures++
+	}
+	due := now.Add(max(e.Retry.delay(j.Failures, e.Jitter), min(result.RetryAfter, maxRetryAfter)))
+	spent := !free && (result.Outcome == Refused || int(j.Failures) >= e.Retry.attempts())
+	if spent || j.InDoubt() && !due.Before(j.SafeUntil) {
+		j.stop(DeadLetter, result.Cause, now)
+		return
+	}
+	j.runAt(due, result.Cause)
+}
+
+func (e Report) health(after *Job) Health {
+	switch {
+	case e.Result.Cause == CauseNeverSent || e.Result.Cause == CausePanic:
+		return NoSign
+	case !e.Result.Unhealthy:
+		return Healthy
+	case after.State == NeedsReview:
+		return FailingAtACost
+	default:
+		return Failing
+	}
+}
+
+// LeaseExpired is the sweeper's finding that a started job has outlived its lease. It needs no config.
+type LeaseExpired struct{}
+
+func (LeaseExpired) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if j.State != Started || now.Before(j.LeaseUntil) {
+		return ErrMovedOn
+	}
+	c.Entry = Entry{
+		Kind: AttemptEntry, Attempt: j.Attempt, Outcome: Uncertain.String(),
+		Cause: CauseLeaseExpired, Detail: Explain(CauseLeaseExpired),
+	}
+	j.addDoubt(j.Attempt)
+	// A lost lease adds a doubt but spends no retry, so the difference counts them.
+	if now.Before(j.SafeUntil) && len(j.Doubts)-int(j.Failures) < maxLostLeases {
+		j.runAt(now, CauseLeaseExpired)
+	} else {
+		j.stop(NeedsReview, CauseLeaseExpired, now)
+	}
+	return nil
+}
+
+// Confirmed is the destination's answer to `confirm`. Only yes settles anything: after a no, the first
+// request may still be running.
+type Confirmed struct {
+	Answer string // "yes", "no" or "unknown"
+	Detail string
+}
+
+const (
+	firstReconfirm = 5 * time.Second
+	lastReconfirm  = time.Hour
+)
+
+func (e Confirmed) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if j.State != NeedsReview || !j.InDoubt() {
+		return ErrMovedOn
+	}
+	c.Entry = Entry{Kind: ConfirmEntry, Attempt: j.Attempt, Outcome: e.Answer, Detail: e.Detail}
+	if e.Answer == "yes" {
+		j.complete(CauseConfirmed)
+		return nil
+	}
+	j.DueAt = time.Time{}
+	if age := now.Sub(j.StartedAt); age < lastReconfirm {
+		j.DueAt = now.Add(max(firstReconfirm, 2*age))
+	}
+	return nil
+}

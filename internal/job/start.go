@@ -1,0 +1,130 @@
+package job
+
+import (
+	"cmp"
+	"time"
+)
+
+// Start is a worker's bid to run a job. The database may still answer with an Obstacle.
+type Start struct {
+	Token int64
+	Lease time.Duration
+	// SafeFor is how long the route's destination recognises a repeat. Zero means that it does not.
+	SafeFor time.Duration
+	Keys    Keys
+	// LostFrom is set when the job may have run in an interval that a restore lost, and is that interval's start.
+	LostFrom time.Time
+}
+
+func (e Start) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if j.State == Started && j.Token == e.Token {
+		// Our own start, whose answer was lost. Writing it again proves that it is durable.
+		c.Lease, j.LeaseUntil = e.Lease, now.Add(e.Lease)
+		return nil
+	}
+	if !j.Ready() {
+		return ErrMovedOn
+	}
+	j.adopt(e.Keys)
+	if !e.LostFrom.IsZero() {
+		j.suspect(e.LostFrom, e.SafeFor)
+	}
+	if j.InDoubt() && (e.SafeFor == 0 || now.Add(e.Lease).After(j.SafeUntil)) {
+		cause := string(WindowClosed)
+		if j.suspected() {
+			cause = CauseRestored
+		}
+		c.judge(NeedsReview, cause, "", now)
+		return nil
+	}
+	if !j.InDoubt() {
+		j.SafeUntil = now.Add(e.SafeFor)
+	}
+	j.moveTo(Started, "")
+	j.Attempt++
+	j.Token, j.StartedAt, j.LeaseUntil = e.Token, now, now.Add(e.Lease)
+	c.Lease = e.Lease
+	return nil
+}
+
+// adopt takes the keys that today's config gives, except those that must not change: the effect key
+// after the first start, and the order key while doubt holds it.
+func (j *Job) adopt(keys Keys) {
+	if j.Attempt > 0 {
+		keys.Effect = j.Keys.Effect
+	}
+	if j.InDoubt() && !j.Keys.Order.IsZero() {
+		keys.Order, keys.OrderBy = j.Keys.Order, j.Keys.OrderBy
+	}
+	j.Keys = keys
+}
+
+// Blocked is the database's answer to a Start that may not go ahead.
+type Blocked struct {
+	Obstacle Obstacle
+	Keys     Keys
+}
+
+func (e Blocked) apply(c *Change, now time.Time) error {
+	j := &c.Job
+	if !j.Ready() {
+		return ErrMovedOn
+	}
+	line := j.WaitsOn
+	j.adopt(e.Keys)
+	cause := string(e.Obstacle)
+	switch e.Obstacle {
+	case Paused, BreakerOpen:
+		j.runAt(now, cause)
+		if line == j.Keys.Order {
+			j.WaitsOn = line // it keeps its place
+		}
+	case WaitsForTwin:
+		j.wait(j.Keys.Effect, cause)
+	case WaitsForOrder:
+		j.wait(j.Keys.Order, cause)
+	case WaitsForAfter:
+		j.wait(j.Keys.After, cause)
+	case EffectDone:
+		if j.InDoubt() {
+			j.complete(cause)
+		} else {
+			j.moveTo(Skipped, cause)
+		}
+	case WindowClosed:
+		c.judge(NeedsReview, cause, "", now)
+	default:
+		c.judge(Skipped, cause, "", now)
+	}
+	return nil
+}
+
+func (j *Job) wait(key Key, cause string) {
+	j.moveTo(New, cause)
+	j.WaitsOn = key
+}
+
+// Judged ends a job without an attempt: Skipped when it is not wanted, DeadLetter when it cannot be
+// prepared, NeedsReview when a person must choose.
+type Judged struct {
+	State  State
+	Cause  string
+	Detail string
+}
+
+func (e Judged) apply(c *Change, now time.Time) error {
+	if !c.Job.Ready() {
+		return ErrMovedOn
+	}
+	c.judge(e.State, e.Cause, e.Detail, now)
+	return nil
+}
+
+func (c *Change) judge(state State, cause, detail string, now time.Time) {
+	c.Job.stop(state, cause, now)
+	// A plain skip is common and its cause says it all, so it costs no row of history.
+	if c.Job.State != Skipped || detail != "" {
+		c.Entry = Entry{Kind: JudgedEntry, Attempt: c.Job.Attempt, Cause: cause, Detail: cmp.Or(detail, Explain(cause))}
+	}
+}
