@@ -1,0 +1,169 @@
+package expr
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
+
+	"hookonce/internal/notice"
+)
+
+const (
+	// maxFormFields bounds the table that a form needs.
+	maxFormFields = 100_000
+
+	errJSONBody    = failure("the body is not valid JSON, or nests deeper than 10000 levels")
+	errFormBody    = failure("the body is not a valid form, or has more than 100000 fields")
+	errPayloadBody = failure("the form has no single `payload` field that holds valid JSON")
+)
+
+// Scope is the variables of one notice. One goroutine uses it, and the Values that come from it.
+type Scope struct {
+	notice  *notice.Notice
+	body    ref.Val
+	err     error
+	headers ref.Val
+}
+
+// NewScope reads nothing yet. The notice's Reference, Event and Time may be set later;
+// its Body and Headers must not change once they have been used.
+func NewScope(n *notice.Notice) *Scope { return &Scope{notice: n} }
+
+// Err says whether the body is readable in its format. It quotes nothing from it.
+func (s *Scope) Err() error {
+	if s.body == nil && s.err == nil {
+		s.body, s.err = parseBody(s.notice.Body, s.notice.Format)
+	}
+	return s.err
+}
+
+// Field looks up nested fields of the body; with no path it gives the body. A field that is null is found.
+func (s *Scope) Field(path ...string) (Value, bool) {
+	if s.Err() != nil {
+		return Value{}, false
+	}
+	return Value{s.body}.Field(path...)
+}
+
+// follow evaluates a plain path without CEL. What it does not find is left to CEL, which says why.
+func (s *Scope) follow(path []string) (ref.Val, bool) {
+	if len(path) == 0 {
+		return nil, false
+	}
+	if len(path) == 2 && path[0] == "headers" {
+		text, found := s.notice.Headers.Get(path[1])
+		return types.String(text), found
+	}
+	root := s.variable(path[0])
+	if root == nil || types.IsError(root) {
+		return nil, false
+	}
+	value, found := Value{root}.Field(path[1:]...)
+	return value.val, found
+}
+
+func (s *Scope) variable(name string) ref.Val {
+	switch name {
+	case "body":
+		err := s.Err()
+		return orError(s.body, err)
+	case "headers":
+		if s.headers == nil {
+			fields := map[string][]string{}
+			for name, value := range s.notice.Headers.All() {
+				fields[name] = []string{value}
+			}
+			s.headers = objectOf(fields)
+		}
+		return s.headers
+	case "source":
+		return types.String(s.notice.Source)
+	case "reference":
+		return types.String(s.notice.Reference)
+	case "event":
+		return types.String(s.notice.Event)
+	case "time":
+		if s.notice.Time.IsZero() {
+			return types.NullValue
+		}
+		return types.Timestamp{Time: s.notice.Time.UTC()}
+	}
+	return nil
+}
+
+// activation is a Scope as CEL sees it.
+type activation Scope
+
+func (a *activation) ResolveName(name string) (any, bool) {
+	value := (*Scope)(a).variable(name)
+	return value, value != nil
+}
+
+func (a *activation) Parent() interpreter.Activation { return nil }
+
+func parseBody(body []byte, format notice.Format) (ref.Val, error) {
+	if format == notice.JSON {
+		if document, ok := parseJSON(body); ok {
+			return document, nil
+		}
+		return nil, errJSONBody
+	}
+	fields, ok := parseForm(string(body))
+	if !ok {
+		return nil, errFormBody
+	}
+	if format == notice.Form {
+		return objectOf(fields), nil
+	}
+	if payload := fields["payload"]; len(payload) == 1 {
+		if document, ok := parseJSON([]byte(payload[0])); ok {
+			return document, nil
+		}
+	}
+	return nil, errPayloadBody
+}
+
+// parseForm differs from url.ParseQuery in taking a semicolon as text, as browsers and senders do.
+func parseForm(body string) (map[string][]string, bool) {
+	if strings.Count(body, "&") >= maxFormFields {
+		return nil, false
+	}
+	fields := map[string][]string{}
+	for pair := range strings.SplitSeq(strings.TrimPrefix(body, string(byteOrderMark)), "&") {
+		if pair == "" {
+			continue
+		}
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(rawName)
+		value, valueErr := url.QueryUnescape(rawValue)
+		if nameErr != nil || valueErr != nil {
+			return nil, false
+		}
+		fields[name] = append(fields[name], value)
+	}
+	return fields, true
+}
+
+// objectOf makes a map that loops in the same order every time. A repeated field is a list.
+func objectOf(fields map[string][]string) ref.Val {
+	raw := []byte{'{'}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		raw = append(appendQuoted(raw, name), ':')
+		if values := fields[name]; len(values) == 1 {
+			raw = appendQuoted(raw, values[0])
+		} else {
+			raw = append(raw, '[')
+			for _, value := range values {
+				raw = append(appendQuoted(raw, value), ',')
+			}
+			raw = closeWith(raw, ']')
+		}
+		raw = append(raw, ',')
+	}
+	return decode(closeWith(raw, '}'))
+}
