@@ -29,6 +29,8 @@ CREATE TABLE hookonce.sources (
     -- Digests of the ways to make a reference that an operator has agreed to.
     key_rules  text[] NOT NULL,
     in_config  boolean NOT NULL,
+    -- Set once `was: null` has said that it is gone for good, so that no later name is taken for it.
+    dismissed  boolean NOT NULL,
     sender     text NOT NULL,
     first_seen timestamptz NOT NULL DEFAULT now()
 );
@@ -39,6 +41,7 @@ CREATE TABLE hookonce.routes (
     names         text[] NOT NULL,
     key_rules     text[] NOT NULL,
     in_config     boolean NOT NULL,
+    dismissed     boolean NOT NULL,
 
     -- What the operator's command needs of the config, as the last service to start had it.
     action        text NOT NULL,
@@ -63,8 +66,8 @@ CREATE TABLE hookonce.routes (
     probes        integer NOT NULL DEFAULT 0,
     probes_cost   integer NOT NULL DEFAULT 0,
 
-    -- The earliest time at which `rate` lets the next job start.
-    next_slot     timestamptz NOT NULL DEFAULT now()
+    -- The last start time that `rate` has handed out.
+    last_slot     timestamptz NOT NULL DEFAULT 'epoch'
 ) WITH (fillfactor = 30);
 
 CREATE TABLE hookonce.workers (

@@ -8,6 +8,8 @@ CREATE TABLE hookonce.claims (
     source_id   smallint NOT NULL,
     -- Why we believe it: n > 0, the source's nth secret matched; -1, the sender's API listed it; -2, imported.
     proof       smallint NOT NULL,
+    -- 0, none; 1, its signed bytes were seen before; 2, it was unreadable, and is claimed under its digest.
+    flaw        smallint NOT NULL DEFAULT 0,
     reference   text COLLATE "C" NOT NULL,
     event       text NOT NULL,
     UNIQUE (reference, source_id)
@@ -38,7 +40,7 @@ CREATE TABLE hookonce.repeats (
 CREATE TABLE hookonce.fingerprints (
     fingerprint uuid NOT NULL,
     -- Sightings are grouped in rounds, each of which lasts the source's window.
-    round_began timestamptz NOT NULL,
+    round_ends  timestamptz,
     round       integer NOT NULL,
     source_id   smallint NOT NULL,
     first_value text NOT NULL,

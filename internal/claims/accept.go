@@ -1,0 +1,197 @@
+package claims
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"hookonce/internal/job"
+	"hookonce/internal/notice"
+)
+
+// Proof says why a notice is believed. A positive Proof n means that the source's nth secret matched.
+type Proof int16
+
+// The proofs that are no signature.
+const (
+	Reconciled Proof = -1
+	Imported   Proof = -2
+)
+
+// Flaw is something about a genuine notice that keeps it from simply running.
+type Flaw int16
+
+// The flaws.
+const (
+	NoFlaw Flaw = iota
+	// Identical is a notice whose signed bytes were claimed before. The worker applies the source's `identical`.
+	Identical
+	// Unreadable is a notice claimed under its digest, with a routeless job in review.
+	Unreadable
+)
+
+// Arrival is a genuine notice and the jobs that it calls for.
+type Arrival struct {
+	notice.Notice
+	SourceID int16
+	Proof    Proof
+	Flaw     Flaw
+	// Why says what is wrong with an Unreadable notice, without quoting it.
+	Why string
+	// Routes each get a job. With none, the notice gets one routeless job.
+	Routes []int16
+}
+
+// largeRequest is the size from which a request takes the other lane, so that small ones never wait for it.
+const largeRequest = 256 << 10
+
+func arrivalSize(a *Arrival) int { return len(a.Body) + len(a.Headers) + len(a.Reference) }
+
+// Accept claims the notices of one request in one commit, and reports which of them were new.
+// After an error they may or may not be claimed; accepting them again is always safe.
+func (s *Store) Accept(ctx context.Context, arrivals []Arrival) (fresh []bool, err error) {
+	size := 0
+	for i := range arrivals {
+		size += arrivalSize(&arrivals[i])
+	}
+	lane := &s.smallClaims
+	if size >= largeRequest {
+		lane = &s.largeClaims
+	}
+	if fresh, err = lane.Do(ctx, arrivals); err != nil {
+		return nil, err
+	}
+	var repeated []claimKey
+	for i := range arrivals {
+		if a := &arrivals[i]; !fresh[i] && a.Proof > 0 {
+			repeated = append(repeated, claimKey{a.SourceID, a.Reference})
+		}
+	}
+	if len(repeated) > 0 {
+		// The first copy's commit can be visible before a standby has it. This later commit waits for both.
+		_, err = s.repeats.Do(ctx, repeated)
+	}
+	return fresh, err
+}
+
+// Claims go in sorted, so two receivers with the same references cannot deadlock. `won` has, in the
+// order of the parameters, each notice's claim id, or 0 for a duplicate. The bodies pass through no sort or join.
+const acceptSQL = `
+WITH incoming AS MATERIALIZED (
+	SELECT nextval('hookonce.claims_id_seq') AS id, * FROM (
+		SELECT unnest($1::int2[]) AS source_id, unnest($2::text[]) COLLATE "C" AS reference, unnest($3::text[]) AS event,
+			unnest($4::timestamptz[]) AS event_time, unnest($5::int2[]) AS proof, unnest($6::int2[]) AS flaw) AS i
+), claimed AS (
+	INSERT INTO hookonce.claims (id, source_id, reference, event, event_time, proof, flaw)
+	SELECT * FROM incoming ORDER BY reference, source_id, id
+	ON CONFLICT (reference, source_id) DO NOTHING
+	RETURNING id, source_id, proof
+), won AS MATERIALIZED (
+	SELECT array_agg(CASE WHEN id IN (SELECT id FROM claimed) THEN id ELSE 0 END ORDER BY id) AS ids FROM incoming
+), stored AS (
+	INSERT INTO hookonce.payloads (claim_id, format, headers, body)
+	SELECT * FROM (
+		SELECT unnest((SELECT ids FROM won)) AS id, unnest($7::int2[]), unnest($8::bytea[]), unnest($9::bytea[])) AS p
+	WHERE id <> 0
+), planned AS MATERIALIZED (
+	SELECT nextval('hookonce.job_ids') AS id, * FROM (
+		SELECT (SELECT ids FROM won)[unnest($10::int4[])] AS claim_id, unnest($11::int2[]) AS source_id,
+			unnest($12::int2[]) AS route_id, unnest($13::text[])::hookonce.state AS state,
+			unnest($14::text[]) AS cause, unnest($15::text[]) AS detail) AS p
+	WHERE claim_id <> 0
+), opened AS (
+	INSERT INTO hookonce.jobs (id, claim_id, source_id, route_id, state, cause, dispatched_at, due_at)
+	SELECT id, claim_id, source_id, route_id, state, cause,
+		CASE WHEN state = 'new' AND $16 THEN now() END, CASE WHEN state = 'new' AND NOT $16 THEN now() END
+	FROM planned WHERE state <> 'skipped'
+), ended AS (
+	INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, cause)
+	SELECT id, claim_id, now(), source_id, route_id, state, 0, 0, cause FROM planned WHERE state = 'skipped'
+), noted AS (
+	INSERT INTO hookonce.history (job_id, version, attempt, state, kind, cause, detail)
+	SELECT id, 0, 0, state, 'judged', cause, detail FROM planned WHERE detail IS NOT NULL
+), counted AS (
+	INSERT INTO hookonce.tally_deltas (source_id, kind, count)
+	SELECT source_id, kind, count(*) FROM (
+		SELECT source_id, CASE WHEN proof > 0 THEN 'accepted' ELSE 'reconciled' END AS kind FROM claimed
+		UNION ALL
+		SELECT source_id, CASE WHEN state = 'skipped' THEN 'skipped' ELSE 'failed' END FROM planned WHERE state <> 'new'
+	) AS k GROUP BY source_id, kind
+)
+SELECT (SELECT ids FROM won), array_agg(id), array_agg(route_id), now() FROM planned WHERE state = 'new' AND $16`
+
+type plannedJob struct {
+	ordinal           int32
+	sourceID, routeID int16
+	state             job.State
+	cause, detail     string
+}
+
+func planJobs(arrivals []Arrival) []plannedJob {
+	planned := make([]plannedJob, 0, len(arrivals))
+	for i := range arrivals {
+		a := &arrivals[i]
+		next := plannedJob{ordinal: int32(i + 1), sourceID: a.SourceID, routeID: job.NoRoute, state: job.New}
+		switch {
+		case a.Flaw == Unreadable:
+			next.state, next.cause, next.detail = job.NeedsReview, job.CauseUnreadable, a.Why
+			planned = append(planned, next)
+		case len(a.Routes) == 0:
+			next.state, next.cause = job.Skipped, job.CauseNoRoute
+			planned = append(planned, next)
+		default:
+			for _, next.routeID = range a.Routes {
+				planned = append(planned, next)
+			}
+		}
+	}
+	return planned
+}
+
+func (s *Store) commitClaims(ctx context.Context, arrivals []Arrival) ([]bool, error) {
+	planned := planJobs(arrivals)
+	var (
+		claimIDs, jobIDs []int64
+		routeIDs         []int16
+		now              time.Time
+	)
+	err := s.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(acceptSQL,
+			column(arrivals, func(a *Arrival) int16 { return a.SourceID }),
+			column(arrivals, func(a *Arrival) string { return a.Reference }),
+			column(arrivals, func(a *Arrival) string { return a.Event }),
+			column(arrivals, func(a *Arrival) pgtype.Timestamptz { return timeOrNull(a.Time) }),
+			column(arrivals, func(a *Arrival) int16 { return int16(a.Proof) }),
+			column(arrivals, func(a *Arrival) int16 { return int16(a.Flaw) }),
+			column(arrivals, func(a *Arrival) int16 { return int16(a.Format) }),
+			column(arrivals, func(a *Arrival) []byte { return notNil(a.Headers) }),
+			column(arrivals, func(a *Arrival) []byte { return notNil(a.Body) }),
+			column(planned, func(p *plannedJob) int32 { return p.ordinal }),
+			column(planned, func(p *plannedJob) int16 { return p.sourceID }),
+			column(planned, func(p *plannedJob) int16 { return p.routeID }),
+			column(planned, func(p *plannedJob) string { return string(p.state) }),
+			column(planned, func(p *plannedJob) pgtype.Text { return textOrNull(p.cause) }),
+			column(planned, func(p *plannedJob) pgtype.Text { return textOrNull(p.detail) }),
+			s.CanDispatch(),
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&claimIDs, &jobIDs, &routeIDs, &now) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	tickets := make([]job.Ticket, len(jobIDs))
+	for i, id := range jobIDs {
+		tickets[i] = job.Ticket{RouteID: routeIDs[i], JobID: id, At: now}
+	}
+	s.publish(tickets)
+	return column(claimIDs, func(id *int64) bool { return *id != 0 }), nil
+}
+
+// notNil keeps an empty body from being sent as NULL.
+func notNil(bytes []byte) []byte {
+	if bytes == nil {
+		return []byte{}
+	}
+	return bytes
+}

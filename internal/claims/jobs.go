@@ -1,0 +1,103 @@
+package claims
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype/zeronull"
+
+	"hookonce/internal/job"
+	"hookonce/internal/notice"
+)
+
+// jobColumns reads a job from `jobs` or `all_jobs` under the name j, in the order of jobFields.
+const jobColumns = `j.id, j.claim_id, j.source_id, j.route_id, j.received_at, j.state::text, j.cause, j.version,
+	j.attempt, j.failures, j.token, j.started_at, j.lease_until, j.doubts, j.safe_until, j.due_at,
+	j.dispatched_at IS NOT NULL, j.waits_on, j.released_at,
+	j.effect_key, j.order_key, j.order_by::text, j.skip_late IS TRUE, j.after_route, j.after_key`
+
+func jobFields(j *job.Job) []any {
+	return []any{
+		&j.ID, &j.ClaimID, &j.SourceID, &j.RouteID, &j.ReceivedAt, (*string)(&j.State), (*zeronull.Text)(&j.Cause), &j.Version,
+		&j.Attempt, &j.Failures, (*zeronull.Int8)(&j.Token), nullableTime(&j.StartedAt), nullableTime(&j.LeaseUntil),
+		&j.Doubts, nullableTime(&j.SafeUntil), nullableTime(&j.DueAt),
+		&j.Dispatched, nullableKey(&j.WaitsOn), nullableTime(&j.ReleasedAt),
+		nullableKey(&j.Keys.Effect), nullableKey(&j.Keys.Order), (*zeronull.Text)(&j.Keys.OrderBy), &j.Keys.SkipLate,
+		(*zeronull.Int2)(&j.Keys.AfterRoute), nullableKey(&j.Keys.After),
+	}
+}
+
+func nullableTime(t *time.Time) *zeronull.Timestamptz { return (*zeronull.Timestamptz)(t) }
+
+func nullableKey(k *job.Key) *zeronull.UUID { return (*zeronull.UUID)(k) }
+
+// selectJobs also reads the clock, so that what is decided about these jobs is decided on Postgres's time.
+func (s *Store) selectJobs(ctx context.Context, from string, args ...any) ([]job.Job, error) {
+	var now time.Time
+	jobs, err := collect(ctx, s, func(row pgx.CollectableRow) (j job.Job, err error) {
+		err = row.Scan(append(jobFields(&j), &now)...)
+		return j, err
+	}, "SELECT "+jobColumns+", now() FROM "+from, args...)
+	if len(jobs) > 0 {
+		s.setClock(now)
+	}
+	return jobs, err
+}
+
+// Jobs returns those of these jobs that exist, open or ended, in no order.
+func (s *Store) Jobs(ctx context.Context, ids []int64) ([]job.Job, error) {
+	return s.selectJobs(ctx, "hookonce.all_jobs j WHERE j.id = ANY($1)", ids)
+}
+
+// Work is an open job with all that a worker needs to judge it.
+type Work struct {
+	Job job.Job
+	// Notice lacks its Source, which only the config can name.
+	Notice notice.Notice
+	Proof  Proof
+	Flaw   Flaw
+	Erased bool
+	// Probe marks the one job that an open breaker lets through.
+	Probe bool
+	// LostFrom is set when the job may have run in an interval that a restore lost.
+	LostFrom time.Time
+}
+
+// A job may have run in a lost interval if it was here before that ended, or if its event is from the
+// days in which the sender could have delivered it then; unless it has been started or released since.
+const loadSQL = `
+SELECT ` + jobColumns + `, c.reference, c.event, c.event_time, c.proof, c.flaw,
+	p.format IS NULL, coalesce(p.format, 0::int2), p.headers, p.body,
+	j.id = ANY (ARRAY(SELECT probe_job FROM hookonce.routes WHERE probe_job IS NOT NULL)),
+	(SELECT min(lost_from) FROM hookonce.restores r
+	 WHERE (j.received_at < r.lost_until OR c.event_time BETWEEN r.lost_from - interval '4 days' AND r.lost_until - interval '1 second')
+		AND (greatest(j.started_at, j.released_at) < r.lost_until) IS NOT FALSE),
+	now()
+FROM hookonce.jobs j
+CROSS JOIN LATERAL (SELECT * FROM hookonce.claims WHERE id = j.claim_id LIMIT 1) c
+LEFT JOIN LATERAL (SELECT * FROM hookonce.payloads WHERE claim_id = j.claim_id LIMIT 1) p ON true
+WHERE j.id = ANY($1)
+ORDER BY j.id`
+
+// Load returns those of these jobs that are open, oldest first.
+func (s *Store) Load(ctx context.Context, ids []int64) ([]Work, error) {
+	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
+	defer cancel()
+	var (
+		w   Work
+		now time.Time
+	)
+	n := &w.Notice
+	fields := append(jobFields(&w.Job), &n.Reference, &n.Event, nullableTime(&n.Time), (*int16)(&w.Proof), (*int16)(&w.Flaw),
+		&w.Erased, (*int16)(&n.Format), (*[]byte)(&n.Headers), &n.Body, &w.Probe, nullableTime(&w.LostFrom), &now)
+	work, err := collect(ctx, s, func(row pgx.CollectableRow) (Work, error) {
+		w = Work{}
+		err := row.Scan(fields...)
+		return w, err
+	}, loadSQL, ids)
+	if len(work) > 0 {
+		s.setClock(now)
+	}
+	return work, err
+}

@@ -1,0 +1,87 @@
+package claims
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+
+	"hookonce/migrations"
+)
+
+const versionTable = "hookonce.migrations"
+
+// ErrSchema marks a mismatch of binary and database that waiting will not mend.
+var ErrSchema = errors.New("schema mismatch")
+
+// Migrate brings the schema up to date and returns the number of migrations that it applied. On a
+// current schema it only reads, so it works for a role that may not change one.
+func (s *Store) Migrate(ctx context.Context) (applied int, err error) {
+	if pending, err := s.pendingMigrations(ctx); err != nil || !pending {
+		return 0, err
+	}
+	// The lock is a transaction's, on a connection of its own: it passes through PgBouncer and ends with a crash.
+	err = pgx.BeginFunc(ctx, s.pool, func(lock pgx.Tx) error {
+		if _, err := lock.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
+			return err
+		}
+		if _, err := lock.Exec(ctx, "SELECT pg_advisory_xact_lock($1, $2)", lockClassTask, lockMigrate); err != nil {
+			return err
+		}
+		applied, err = s.applyMigrations(ctx)
+		return err
+	})
+	if hasCode(err, "42501") {
+		return 0, fmt.Errorf("%w: the schema is out of date, and this role may not change it; "+
+			"run `hookonce migrate` as the schema's owner: %w", ErrSchema, err)
+	}
+	return applied, err
+}
+
+func (s *Store) applyMigrations(ctx context.Context) (int, error) {
+	// CREATE SCHEMA IF NOT EXISTS would need a right on the database even where an admin has made the schema.
+	if _, err := s.pool.Exec(ctx, `DO $$ BEGIN
+		IF to_regnamespace('hookonce') IS NULL THEN CREATE SCHEMA hookonce; END IF;
+	EXCEPTION WHEN unique_violation THEN NULL; END $$`); err != nil {
+		return 0, err
+	}
+	db := stdlib.OpenDBFromPool(s.pool)
+	defer func() { _ = db.Close() }()
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files,
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return 0, err
+	}
+	results, err := provider.Up(ctx)
+	return len(results), err
+}
+
+// CheckSchema fails unless the database has exactly the schema that this binary knows.
+func (s *Store) CheckSchema(ctx context.Context) error {
+	pending, err := s.pendingMigrations(ctx)
+	if pending {
+		return fmt.Errorf("%w: the database has no hookonce schema, or an older one; run `hookonce migrate`, or start a service", ErrSchema)
+	}
+	return err
+}
+
+func (s *Store) pendingMigrations(ctx context.Context) (bool, error) {
+	var stored int
+	err := s.pool.QueryRow(ctx, "SELECT coalesce(max(version_id), 0) FROM "+versionTable).Scan(&stored)
+	switch known := migrations.Latest(); {
+	case hasCode(err, "42P01", "3F000"):
+		return true, nil
+	case hasCode(err, "42501"):
+		return false, fmt.Errorf("%w: this role may not read the schema hookonce; grant it the use of that schema and its tables: %w", ErrSchema, err)
+	case err != nil:
+		return false, err
+	case stored > known:
+		return false, fmt.Errorf("%w: the database has schema version %d, and this binary knows only up to %d; "+
+			"run a newer hookonce", ErrSchema, stored, known)
+	default:
+		return stored < known, nil
+	}
+}

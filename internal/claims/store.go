@@ -1,0 +1,201 @@
+// Package claims has all the SQL on hookonce's own tables. Postgres is the truth: whatever is promised
+// to a sender or known about an effect is committed here first.
+package claims
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"hookonce/internal/batch"
+	"hookonce/internal/job"
+	"hookonce/internal/pgpool"
+)
+
+const (
+	// poolSize is small because commits are shared: a few connections carry any load.
+	poolSize = 6
+	// statementTimeout bounds each shared commit, so a dead connection cannot hold up the next.
+	statementTimeout = 10 * time.Second
+)
+
+// Dispatcher carries tickets to the workers. It may lose, repeat or reorder them.
+type Dispatcher interface {
+	// Ready reports whether a ticket is likely to arrive.
+	Ready() bool
+	// Publish returns at once.
+	Publish([]job.Ticket)
+}
+
+// Store is a connection pool to hookonce's database.
+type Store struct {
+	pool       *pgxpool.Pool
+	dispatcher atomic.Pointer[Dispatcher]
+	clock      atomic.Pointer[clockReading]
+	// pulse is the highest pulse that this process has seen. No job starts on a database that is behind it.
+	pulse atomic.Int64
+
+	smallClaims, largeClaims batch.Group[Arrival, bool]
+	repeats                  batch.Group[claimKey, struct{}]
+	sightings                batch.Group[Sighting, Sighted]
+	changes                  batch.Group[job.Change, written]
+}
+
+// Open prepares a pool without connecting, so it works while Postgres is away.
+func Open(url string) (*Store, error) {
+	pool, err := pgpool.Open(url, poolSize)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{pool: pool}
+	s.clock.Store(&clockReading{postgres: time.Now(), local: time.Now()})
+	share(&s.smallClaims, s.commitClaims, arrivalSize, maxGroupBytes)
+	share(&s.largeClaims, s.commitClaims, arrivalSize, maxGroupBytes)
+	share(&s.repeats, s.commitRepeats, one, maxGroupRows)
+	share(&s.sightings, s.commitSightings, one, maxGroupRows)
+	share(&s.changes, s.commitChanges, one, maxGroupRows)
+	return s, nil
+}
+
+const (
+	maxGroupBytes = 4 << 20
+	maxGroupRows  = 1000
+)
+
+func one[T any](*T) int { return 1 }
+
+func share[In, Out any](g *batch.Group[In, Out], commit func(context.Context, []In) ([]Out, error), weight func(*In) int, limit int) {
+	g.Blames, g.Weight, g.MaxWeight = blamesInput, weight, limit
+	g.Commit = func(items []In) ([]Out, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
+		defer cancel()
+		results, err := commit(ctx, items)
+		if hasCode(err, "40P01") { // a deadlock: the other side has gone on by now
+			return commit(ctx, items)
+		}
+		return results, err
+	}
+}
+
+// blamesInput is true of data, constraint and size errors, and of a deadlock that came back.
+func blamesInput(err error) bool { return hasCode(err, "22", "23", "54", "40") }
+
+func hasCode(err error, prefixes ...string) bool {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(pgErr.Code, prefix) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Close waits for running statements and closes the connections.
+func (s *Store) Close() { s.pool.Close() }
+
+// Ping checks that the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// DispatchThrough has the tickets of every later commit published by d. Without a ready dispatcher, new
+// jobs are stored as due, and a worker's sweeper dispatches them.
+func (s *Store) DispatchThrough(d Dispatcher) { s.dispatcher.Store(&d) }
+
+// CanDispatch reports whether tickets would be published now.
+func (s *Store) CanDispatch() bool {
+	d := s.dispatcher.Load()
+	return d != nil && (*d).Ready()
+}
+
+// publish follows a commit. A crash between the two leaves jobs that the sweeper finds lost.
+func (s *Store) publish(tickets []job.Ticket) {
+	if d := s.dispatcher.Load(); d != nil && len(tickets) > 0 {
+		(*d).Publish(tickets)
+	}
+}
+
+type clockReading struct{ postgres, local time.Time }
+
+// Now is the time on Postgres's clock, or a little before: its last reading plus the time since.
+func (s *Store) Now() time.Time {
+	last := s.clock.Load()
+	return last.postgres.Add(time.Since(last.local))
+}
+
+func (s *Store) setClock(postgres time.Time) {
+	s.clock.Store(&clockReading{postgres: postgres, local: time.Now()})
+}
+
+// transactionSettings are local to one transaction, which is all that PgBouncer keeps.
+//
+// Commits are synchronous whatever the server's default. The open-job tables swing between empty and
+// huge, so a cached plan must use their indexes whatever size they had when it was made.
+const transactionSettings = `SELECT
+	CASE WHEN current_setting('synchronous_commit') <> 'remote_apply' THEN set_config('synchronous_commit', 'on', true) END,
+	set_config('idle_in_transaction_session_timeout', '10s', true),
+	set_config('plan_cache_mode', 'force_generic_plan', true),
+	set_config('enable_seqscan', 'off', true),
+	set_config('enable_bitmapscan', 'off', true),
+	set_config('jit', 'off', true)`
+
+// commit runs the statements that queue adds as one transaction in one round trip, so a frozen process
+// holds no lock. What their callbacks read counts only if commit returns nil.
+func (s *Store) commit(ctx context.Context, queue func(*pgx.Batch)) error {
+	var b pgx.Batch
+	b.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+	b.Queue(transactionSettings)
+	queue(&b)
+	b.Queue("COMMIT")
+	return s.pool.SendBatch(ctx, &b).Close()
+}
+
+// exec commits one statement and returns the number of rows that it changed.
+func (s *Store) exec(ctx context.Context, sql string, args ...any) (changed int64, err error) {
+	err = s.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(sql, args...).Exec(func(tag pgconn.CommandTag) error {
+			changed = tag.RowsAffected()
+			return nil
+		})
+	})
+	return changed, err
+}
+
+// collect commits one statement and returns its rows.
+func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (all []T, err error) {
+	err = s.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+			all, err = pgx.CollectRows(rows, scan)
+			return err
+		})
+	})
+	return all, err
+}
+
+// transact runs a transaction that needs several round trips.
+func (s *Store) transact(ctx context.Context, work func(pgx.Tx) error) error {
+	return pgx.BeginTxFunc(ctx, s.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, transactionSettings); err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}
+
+// Advisory locks are a pair: one of these classes, then a number within it.
+const (
+	lockClassTask = 0x686f6f6b // "hook"
+	lockClassKey  = lockClassTask + 1
+)
+
+// The tasks that only one process does at a time.
+const (
+	lockMigrate = iota
+	lockRegister
+	lockFoldTallies
+)

@@ -1,0 +1,79 @@
+package claims
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"hookonce/internal/job"
+)
+
+// markDispatched follows a WITH clause that locks jobs and lists them as `picked`.
+const markDispatched = `
+UPDATE hookonce.jobs SET version = version + 1, dispatched_at = now(), due_at = NULL
+WHERE id = ANY (ARRAY(SELECT id FROM picked))
+RETURNING route_id, id, version, dispatched_at`
+
+// dispatch gives the picked jobs a new dispatch number and publishes them. It returns their count.
+func (s *Store) dispatch(ctx context.Context, pick string, args ...any) (int, error) {
+	tickets, err := collect(ctx, s, pgx.RowToStructByPos[job.Ticket], pick+markDispatched, args...)
+	if err != nil {
+		return 0, err
+	}
+	slices.SortFunc(tickets, func(a, b job.Ticket) int { return cmp.Compare(a.JobID, b.JobID) })
+	s.publish(tickets)
+	return len(tickets), nil
+}
+
+// DispatchDue dispatches up to limit due jobs of each of these routes, unless it is paused or its breaker is open.
+func (s *Store) DispatchDue(ctx context.Context, routes []int16, limit int) (int, error) {
+	return s.dispatch(ctx, `
+		WITH picked AS (
+			SELECT j.id FROM hookonce.routes r, LATERAL (
+				SELECT id FROM hookonce.jobs WHERE route_id = r.id AND state = 'new' AND due_at <= now()
+				ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED) j
+			WHERE r.id = ANY($1) AND r.paused_at IS NULL AND r.opened_at IS NULL
+		)`, routes, limit)
+}
+
+// Overdue is a route with a job that no worker has taken up, and the time of that finding.
+type Overdue struct {
+	RouteID int16
+	Now     time.Time
+}
+
+// OverdueRoutes returns those of these routes that have a job dispatched more than grace ago.
+func (s *Store) OverdueRoutes(ctx context.Context, routes []int16, grace time.Duration) ([]Overdue, error) {
+	return collect(ctx, s, pgx.RowToStructByPos[Overdue], `
+		SELECT r.id, now() FROM unnest($1::int2[]) AS r (id)
+		WHERE (SELECT dispatched_at FROM hookonce.jobs WHERE route_id = r.id AND dispatched_at IS NOT NULL
+			ORDER BY dispatched_at LIMIT 1) < now() - $2::interval`, routes, grace)
+}
+
+// DispatchLost dispatches again up to limit of the route's jobs that were dispatched before a time.
+func (s *Store) DispatchLost(ctx context.Context, route int16, before time.Time, limit int) (int, error) {
+	return s.dispatch(ctx, `
+		WITH picked AS (
+			SELECT id FROM hookonce.jobs WHERE route_id = $1 AND dispatched_at < $2
+			ORDER BY dispatched_at LIMIT $3 FOR UPDATE SKIP LOCKED
+		)`, route, before, limit)
+}
+
+// ExpiredLeases returns up to limit started jobs whose lease has run out.
+func (s *Store) ExpiredLeases(ctx context.Context, limit int) ([]job.Job, error) {
+	return s.selectJobs(ctx, "hookonce.jobs j WHERE lease_until < now() ORDER BY lease_until LIMIT $1", limit)
+}
+
+// TakeConfirms returns up to limit reviews of the route that are due a `confirm`. They are hidden from
+// other workers for hold, and come back by themselves if this one dies.
+func (s *Store) TakeConfirms(ctx context.Context, route int16, limit int, hold time.Duration) ([]int64, error) {
+	return collect(ctx, s, pgx.RowTo[int64], `
+		UPDATE hookonce.jobs SET version = version + 1, due_at = now() + $3
+		WHERE id = ANY (ARRAY(
+			SELECT id FROM hookonce.jobs WHERE route_id = $1 AND state = 'needs-review' AND due_at <= now()
+			ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
+		RETURNING id`, route, limit, hold)
+}
