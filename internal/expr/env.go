@@ -24,6 +24,8 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("reference", cel.StringType),
 		cel.Variable("event", cel.StringType),
 		cel.Variable("time", cel.DynType),
+		cel.Variable("effect_key", cel.StringType),
+		cel.Variable("answer", cel.DynType),
 		cel.CrossTypeNumericComparisons(true),
 		cel.EnableIdentifierEscapeSyntax(),
 		cel.OptionalTypes(),

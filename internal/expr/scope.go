@@ -28,6 +28,9 @@ type Scope struct {
 	body    ref.Val
 	err     error
 	headers ref.Val
+
+	effectKey string
+	answer    ref.Val
 }
 
 // NewScope reads nothing yet. The notice's Reference, Event and Time may be set later;
@@ -93,7 +96,7 @@ func (s *Scope) variable(name string) ref.Val {
 		}
 		return types.Timestamp{Time: s.notice.Time.UTC()}
 	}
-	return nil
+	return s.actionVariable(name)
 }
 
 // activation is a Scope as CEL sees it.
