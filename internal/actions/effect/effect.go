@@ -1,0 +1,81 @@
+// Package effect is the contract that every kind of action keeps, and the little that the kinds share.
+package effect
+
+import (
+	"context"
+	"time"
+
+	"hookonce/internal/expr"
+	"hookonce/internal/job"
+	"hookonce/internal/notice"
+)
+
+// Input is the job for which an effect is prepared.
+type Input struct {
+	Notice *notice.Notice
+	Scope  *expr.Scope // made from Notice
+	Key    job.Key
+}
+
+// Variables is the scope of an action's expressions, which also know `effect_key`.
+func (in Input) Variables() *expr.Scope { return in.Scope.WithEffectKey(in.Key.String()) }
+
+// Action is a route's opened destination. It is safe for concurrent use.
+type Action interface {
+	// Prepare evaluates every expression, with no I/O. Its error quotes no payload, and makes a dead letter.
+	Prepare(Input) (Effect, error)
+	// Check tests the destination, the credentials and the grants as far as that causes no effect.
+	Check(context.Context) error
+	Close()
+}
+
+// Effect is one job's prepared work.
+type Effect interface {
+	// Perform makes one attempt. It sends nothing once ctx is done, and returns promptly after that.
+	Perform(ctx context.Context) job.Result
+}
+
+// Confirmer is an Effect whose route has `confirm`.
+type Confirmer interface {
+	// Confirm asks the destination whether the effect happened, and changes nothing.
+	Confirm(context.Context) Confirmation
+}
+
+// Prober is an Action whose route has `probe`.
+type Prober interface {
+	// Probe returns nil if the destination is up, and changes nothing.
+	Probe(context.Context) error
+}
+
+// Answer is what a destination says about an effect.
+type Answer uint8
+
+const (
+	// Unknown means that the destination gave no clear answer.
+	Unknown Answer = iota
+	// Yes means that the effect happened.
+	Yes
+	// No means that it has not happened so far. An earlier request may still be running.
+	No
+)
+
+func (a Answer) String() string { return [...]string{Unknown: "unknown", Yes: "yes", No: "no"}[a] }
+
+// Confirmation is an Answer with its evidence, which quotes no value.
+type Confirmation struct {
+	Answer Answer
+	Detail string
+}
+
+// Expired is ctx.Err, but it also reads the clock: a process that was frozen runs on before its timers fire.
+func Expired(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= 0 {
+		return context.DeadlineExceeded
+	}
+	return ctx.Err()
+}
+
+// TooLate is the result of an attempt whose time was up before it began.
+func TooLate() job.Result {
+	return job.Result{Outcome: job.NotDone, Cause: "timeout", Detail: "the time was up before anything was sent"}
+}

@@ -1,0 +1,30 @@
+package effect
+
+import (
+	"strings"
+	"unicode"
+
+	"hookonce/internal/secret"
+)
+
+// OpenText reads a setting that is either a secret's place or plain text. The result gives its current value.
+func OpenText(text string) (func() string, error) {
+	if !secret.IsRef(text) {
+		return func() string { return text }, nil
+	}
+	value, err := secret.Ref(text).Open()
+	if err != nil {
+		return nil, err
+	}
+	return value.Reveal, nil
+}
+
+// OneLine turns each control character into a space, so that text cannot end the header it stands in.
+func OneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,158 @@
+package httpaction
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hookonce/internal/actions/effect"
+	"hookonce/internal/expr"
+	"hookonce/internal/secret"
+	"hookonce/internal/setting"
+)
+
+var (
+	prefixedSecret = regexp.MustCompile(`^([^{]*?[ =])?(env:[A-Za-z_]\w*|file:.+)$`)
+	headerName     = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	credentialName = regexp.MustCompile(`(?i)(auth|authorization|cookie|token|secret|password|(api|access|auth|secret|subscription|functions)[-_]?key)$`)
+
+	ownHeaders = []string{
+		"Connection", "Content-Length", "Expect", "Idempotency-Key", "Te", "Trailer", "Transfer-Encoding", "Upgrade",
+		"Webhook-Id", "Webhook-Signature", "Webhook-Timestamp",
+	}
+)
+
+// Headers are a request's headers by name.
+type Headers map[string]HeaderValue
+
+// HeaderValue is text with {{ }} holes, or a secret that may follow a word, as in Bearer env:NAME.
+type HeaderValue struct {
+	text *expr.Template
+	ref  secret.Ref // follows text
+}
+
+// UnmarshalText reads a header's value.
+func (v *HeaderValue) UnmarshalText(text []byte) (err error) {
+	source := string(text)
+	if match := prefixedSecret.FindStringSubmatch(source); match != nil {
+		source, v.ref = match[1], secret.Ref(match[2])
+	}
+	v.text, err = expr.CompileTemplate(source)
+	return err
+}
+
+func hasHoles(parts []expr.Part) bool {
+	return slices.ContainsFunc(parts, func(part expr.Part) bool { return part.Hole != nil })
+}
+
+func (h Headers) has(name string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(h)), func(own string) bool { return strings.EqualFold(own, name) })
+}
+
+func (h Headers) withoutHoles() Headers {
+	fixed := maps.Clone(h)
+	maps.DeleteFunc(fixed, func(_ string, value HeaderValue) bool { return value.text != nil && hasHoles(value.text.Parts()) })
+	return fixed
+}
+
+func (h Headers) validate() error {
+	var problems []error
+	seen := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(h)) {
+		bad := func(message string) { problems = append(problems, setting.Bad(name, message)) }
+		value, canonical := h[name], http.CanonicalHeaderKey(name)
+		switch {
+		case !headerName.MatchString(name):
+			bad("not a header's name; use letters, digits and hyphens")
+		case seen[canonical]:
+			bad("this header is given twice; keep one")
+		case slices.Contains(ownHeaders, canonical):
+			bad("hookonce sets this header itself; remove it")
+		case value.text == nil:
+			bad("empty; write text, or env:NAME for a secret")
+		case hasHoles(value.text.Parts()):
+			if canonical == "Host" {
+				bad("a host is never a hole; write it out")
+			}
+		case value.ref == "" && credentialName.MatchString(name):
+			bad("a credential must not stand in this file; put it in a variable, and write env:NAME or Bearer env:NAME")
+		}
+		seen[canonical] = true
+	}
+	return errors.Join(problems...)
+}
+
+// field is a header whose holes are filled, and whose secret is not yet.
+type field struct {
+	name, text string
+	ref        secret.Ref
+}
+
+func (h Headers) fill(fields []field, scope *expr.Scope) ([]field, error) {
+	for name, value := range h {
+		text, err := value.text.Render(scope, nil)
+		if err != nil {
+			return nil, fmt.Errorf("headers.%s: %w", name, err)
+		}
+		fields = append(fields, field{name: http.CanonicalHeaderKey(name), text: text, ref: value.ref})
+	}
+	return fields, nil
+}
+
+func (f field) value(reveal func(secret.Ref) string) string {
+	if f.ref == "" {
+		return effect.OneLine(f.text)
+	}
+	return effect.OneLine(f.text + reveal(f.ref))
+}
+
+// Auth makes the Authorization header.
+type Auth struct {
+	// Bearer is where the token is: env:NAME or file:PATH.
+	Bearer secret.Ref `yaml:"bearer"`
+	// Username is for basic authentication: text, env:NAME or file:PATH.
+	Username string `yaml:"username"`
+	// Password is env:NAME or file:PATH. It may be left out where the username is the secret.
+	Password secret.Ref `yaml:"password"`
+}
+
+func (a *Auth) validate() error {
+	switch {
+	case (a.Bearer == "") == (a.Username == ""), a.Bearer != "" && a.Password != "":
+		return errors.New("give either bearer, or username and password")
+	case a.Bearer == "" && a.Password == "" && !secret.IsRef(a.Username):
+		return errors.New("a username without a password is a credential; add password, or write the username as env:NAME")
+	}
+	return nil
+}
+
+func (a *Auth) refs() []secret.Ref {
+	if secret.IsRef(a.Username) {
+		return []secret.Ref{secret.Ref(a.Username), a.Password}
+	}
+	return []secret.Ref{a.Bearer, a.Password}
+}
+
+// String shows the header with each secret as its place.
+func (a *Auth) String() string {
+	if a.Bearer != "" {
+		return "Bearer " + string(a.Bearer)
+	}
+	return "Basic " + a.Username + " " + string(a.Password)
+}
+
+func (a *Auth) header(reveal func(secret.Ref) string) string {
+	if a.Bearer != "" {
+		return "Bearer " + effect.OneLine(reveal(a.Bearer))
+	}
+	username := a.Username
+	if secret.IsRef(username) {
+		username = reveal(secret.Ref(username))
+	}
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(username+":"+reveal(a.Password)))
+}

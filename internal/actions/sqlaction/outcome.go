@@ -1,0 +1,177 @@
+package sqlaction
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"hookonce/internal/actions/effect"
+	"hookonce/internal/job"
+)
+
+const (
+	uniqueViolation = "23505"
+	undefinedTable  = "42P01"
+	noPrivilege     = "42501"
+	notSupported    = "0A000"
+
+	// The steps of a transaction beside its statements, which count from zero.
+	atReceipt = -1
+	atCommit  = -2
+)
+
+var (
+	errNoRow = errors.New("no row changed")
+	errEnded = errors.New("a statement ended the transaction")
+
+	// serverStates are the SQLSTATEs and classes that tell of the server, not of the job.
+	serverStates = []string{"08", "25006", "25P03", "25P04", "26", "28", "3D", "53", "55", "57", "58", "72", "F0", "HV", "XX"}
+
+	stateNames = map[string]string{
+		"08": "connection failure", "0A": "not supported", "21": "too many rows", "22": "bad data",
+		"22001": "text too long", "22003": "number out of range", "22007": "not a time", "22012": "division by zero",
+		"22021": "text with a NUL or bad UTF-8", "22P02": "a value does not fit its type",
+		"23": "constraint violation", "23502": "null in a NOT NULL column", "23503": "foreign key violation",
+		"23505": "unique violation", "23514": "check violation", "25001": "cannot run in a transaction",
+		"25006": "the server is read-only", "25P03": "idle in the transaction for too long",
+		"28": "login refused; check the user and password", "2D": "transaction control is not allowed",
+		"3D": "no such database", "40001": "serialization failure", "40P01": "deadlock",
+		"42": "syntax error or unknown name", "42501": "permission denied", "42703": "no such column",
+		"42883": "no such function or operator", "42P01": "no such table",
+		"42P18": "an argument's type is unclear; add a cast such as @name::text",
+		"53":    "the server is short of resources", "53300": "too many connections", "55P03": "timed out waiting for a lock",
+		"57": "the server is stopping or starting", "57014": "timed out", "P0": "raised by a function or trigger",
+	}
+)
+
+// failure is how a transaction went wrong. The zero failure is a commit.
+type failure struct {
+	err  error
+	step int // a statement's index, atReceipt or atCommit
+	// commitSent means that the server may have been told to commit.
+	commitSent bool
+}
+
+// state is the SQLSTATE, or empty if the server gave none.
+func (f failure) state() string {
+	if server, ok := errors.AsType[*pgconn.PgError](f.err); ok {
+		return server.Code
+	}
+	return ""
+}
+
+func (f failure) in(states ...string) bool {
+	return slices.ContainsFunc(states, func(prefix string) bool { return strings.HasPrefix(f.state(), prefix) })
+}
+
+func (f failure) noRow() bool {
+	server, ok := errors.AsType[*pgconn.PgError](f.err)
+	return errors.Is(f.err, errNoRow) || ok && server.Code == "42704" && strings.Contains(server.Message, noRowMark)
+}
+
+// defeatsGuard recognises a table that cannot be written inside WITH, as one with rules.
+// A plan that a change of schema has made stale has the same SQLSTATE.
+func (f failure) defeatsGuard() bool {
+	server, ok := errors.AsType[*pgconn.PgError](f.err)
+	return ok && server.Code == notSupported && server.Routine != "RevalidateCachedQuery"
+}
+
+// mayHaveCommitted is false only where Postgres itself reported the rollback. A pooler reports a
+// lost server with class 08, and a backend that is ended while it commits may have got through.
+func (f failure) mayHaveCommitted() bool {
+	if !f.commitSent || pgconn.SafeToRetry(f.err) {
+		return false
+	}
+	server, ok := errors.AsType[*pgconn.PgError](f.err)
+	return !ok || f.in("08", "40003") || f.step == atCommit && server.SeverityUnlocalized != "ERROR"
+}
+
+func (f failure) place() string {
+	switch f.step {
+	case atReceipt:
+		return "taking the receipt"
+	case atCommit:
+		return "the commit"
+	}
+	return fmt.Sprintf("statement %d", f.step+1)
+}
+
+func (f failure) result(ctx context.Context) job.Result {
+	switch {
+	case f.err == nil:
+		return job.Result{Outcome: job.Done, Detail: "committed"}
+	case errors.Is(f.err, errEnded):
+		return job.Result{Cause: "transaction-ended", Detail: f.place() + " ended the transaction; a part of it may be committed"}
+	case f.mayHaveCommitted():
+		return effect.Interrupted(ctx, f.err, job.Uncertain, "the commit was sent, but its answer never came")
+	case f.step == atReceipt && f.in(uniqueViolation):
+		return job.Result{Outcome: job.Done, Cause: "receipt-exists", Detail: "the receipt exists, so the effect had already happened"}
+	case f.noRow():
+		return job.Result{
+			Outcome: job.NotDone, Cause: "no-row-changed",
+			Detail: f.place() + " changed no row, so all was rolled back; mark it optional if that is fine",
+		}
+	case f.state() == "":
+		return effect.Interrupted(ctx, f.err, job.NotDone, "nothing was committed")
+	}
+	result := job.Result{Outcome: job.NotDone, Cause: "sql-" + f.state(), Detail: f.place() + " failed: " + explain(ctx, f.err)}
+	switch {
+	case f.in("40"):
+	case f.in("57014", "55P03"):
+		result.Cause, result.Unhealthy = "timeout", true
+	case f.step == atReceipt && f.in(noPrivilege):
+		result.Unhealthy, result.Detail = true, result.Detail+"; "+askAdmin
+	case f.step == atReceipt, f.in(serverStates...):
+		result.Unhealthy = true
+	default:
+		result.Outcome, result.Unhealthy = job.Refused, f.in(noPrivilege)
+	}
+	return result
+}
+
+func notInstalled(ctx context.Context, err error) job.Result {
+	return job.Result{
+		Outcome: job.NotDone, Cause: "no-receipts-table", Unhealthy: true,
+		Detail: "cannot create the receipts table: " + explain(ctx, err) + "; " + askAdmin,
+	}
+}
+
+func unreachable(ctx context.Context, err error) job.Result {
+	result := effect.Unreachable(ctx, err)
+	if _, ok := errors.AsType[*pgconn.PgError](err); ok {
+		result.Detail = "the database refused the connection: " + explain(ctx, err)
+	}
+	return result
+}
+
+// explain names an error without the server's message, which may quote values.
+func explain(ctx context.Context, err error) string {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return effect.Explain(ctx, err)
+	}
+	text := "SQLSTATE " + server.Code
+	name, ok := stateNames[server.Code]
+	if !ok {
+		name = stateNames[server.Code[:min(2, len(server.Code))]]
+	}
+	if server.Position > 0 && server.Where == "" {
+		name = server.Message // it points into the configured statement, which holds no values
+	}
+	if name != "" {
+		text += " (" + name + ")"
+	}
+	if server.Routine == "exec_stmt_raise" {
+		return text // RAISE can put any value in the fields below
+	}
+	for _, field := range [][2]string{{"table", server.TableName}, {"column", server.ColumnName}, {"constraint", server.ConstraintName}} {
+		if field[1] != "" {
+			text += ", " + field[0] + " " + field[1]
+		}
+	}
+	return text
+}
