@@ -52,7 +52,6 @@ func (c *container) valueAt(i int) ref.Val {
 }
 
 func (c *container) ConvertToNative(reflect.Type) (any, error) { return nil, errConversion }
-func (c *container) Value() any                                { return c.raw }
 
 // IsZeroValue serves optional.ofNonZeroValue.
 func (c *container) IsZeroValue() bool { return len(c.index()) == 0 }
@@ -70,6 +69,9 @@ func (l *jsonList) Get(index ref.Val) ref.Val {
 func (l *jsonList) Add(other ref.Val) ref.Val {
 	return types.NewRefValList(types.DefaultTypeAdapter, slices.Collect(elements(l))).Add(other)
 }
+
+// Value is the list itself, as for an object and a decimal: CEL rebuilds some lists from the Values of their items.
+func (l *jsonList) Value() any { return l }
 
 func (l *jsonList) Iterator() traits.Iterator         { return &cursor{count: len(l.index()), at: l.valueAt} }
 func (l *jsonList) Size() ref.Val                     { return types.Int(len(l.index())) }
@@ -154,6 +156,7 @@ func (o *jsonObject) Iterator() traits.Iterator {
 	return &cursor{count: len(o.tabulate()), at: func(i int) ref.Val { return types.String(o.names[i]) }}
 }
 
+func (o *jsonObject) Value() any                        { return o }
 func (o *jsonObject) Size() ref.Val                     { return types.Int(len(o.tabulate())) }
 func (o *jsonObject) Equal(other ref.Val) ref.Val       { return equal(o, other) }
 func (o *jsonObject) ConvertToType(to ref.Type) ref.Val { return convertOpaque(o, to) }

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// costLimit allows a loop over about a million items, and stops nested loops within seconds.
-	costLimit = 10_000_000
+	// costLimit allows a filter and a map over half a million items, and stops nested loops within seconds.
+	costLimit = 20_000_000
 	// bytesPerCost is how much text one unit of cost may read.
 	bytesPerCost = 16
 )

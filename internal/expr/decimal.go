@@ -179,7 +179,7 @@ func (d *decimal) ConvertToType(to ref.Type) ref.Val {
 
 func (d *decimal) ConvertToNative(reflect.Type) (any, error) { return nil, errConversion }
 func (d *decimal) Type() ref.Type                            { return types.DoubleType }
-func (d *decimal) Value() any                                { return d.text }
+func (d *decimal) Value() any                                { return d }
 
 // IsZeroValue serves optional.ofNonZeroValue.
 func (d *decimal) IsZeroValue() bool { return d.Equal(types.IntZero) == types.True }
