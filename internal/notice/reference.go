@@ -19,7 +19,7 @@ const (
 var partEscaper = strings.NewReplacer(`\`, `\\`, ":", `\:`)
 
 // Reference makes a storable reference from a sender's id, or from the parts of a composite one.
-// An ordinary id stays as it is. Different ids, and different parts, never give the same result.
+// An ordinary id stays as it is. For one count of parts, different parts never give the same result.
 func Reference(parts ...string) string {
 	if len(parts) == 1 {
 		return Label(parts[0])

@@ -33,6 +33,10 @@ func (r *Ref) UnmarshalText(text []byte) error {
 
 // Open reads the secret. A missing or empty one is an error.
 func (r Ref) Open() (*Value, error) {
+	// A Ref made by conversion may be a secret itself, which the error of a read would quote as a path.
+	if !IsRef(string(r)) {
+		return nil, errors.New("no place is given for a secret; write env:NAME or file:PATH")
+	}
 	text, err := r.read()
 	if err != nil {
 		return nil, err

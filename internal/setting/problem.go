@@ -13,7 +13,12 @@ type Problem struct {
 	Message string   // the cause and the remedy
 }
 
-func (p *Problem) Error() string { return strings.Join(p.Path, ".") + ": " + p.Message }
+func (p *Problem) Error() string {
+	if len(p.Path) == 0 {
+		return p.Message
+	}
+	return strings.Join(p.Path, ".") + ": " + p.Message
+}
 
 // Bad reports a mistake in the value of key.
 func Bad(key, message string) error { return &Problem{Path: []string{key}, Message: message} }
@@ -43,6 +48,9 @@ func Problems(err error) []*Problem {
 		return all
 	}
 	if problem, ok := errors.AsType[*Problem](err); ok {
+		if inner := errors.Unwrap(err); inner != nil {
+			return Problems(inner)
+		}
 		return []*Problem{problem}
 	}
 	return []*Problem{{Message: err.Error()}}

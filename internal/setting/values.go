@@ -44,7 +44,7 @@ type Window time.Duration
 func (w *Window) UnmarshalText(text []byte) error { return w.read(text, "forever") }
 
 func (w *Window) read(text []byte, endless string) error {
-	if compact(text) == endless {
+	if strings.EqualFold(compact(text), endless) {
 		*w = Forever
 		return nil
 	}
@@ -85,7 +85,7 @@ type Rate struct {
 // UnmarshalText reads COUNT/PERIOD.
 func (r *Rate) UnmarshalText(text []byte) error {
 	countText, period, _ := strings.Cut(compact(text), "/")
-	if strings.IndexAny(period, "0123456789") != 0 {
+	if strings.IndexAny(period, ".0123456789") != 0 {
 		period = "1" + period
 	}
 	count, countErr := strconv.Atoi(countText)
@@ -105,4 +105,5 @@ func (r Rate) Interval() time.Duration {
 	return r.Per / time.Duration(r.Count)
 }
 
-func compact(text []byte) string { return strings.ToLower(strings.ReplaceAll(string(text), " ", "")) }
+// compact keeps the case of units, so that 6M, meant as months, is refused and not read as minutes.
+func compact(text []byte) string { return strings.ReplaceAll(string(text), " ", "") }
