@@ -1,0 +1,186 @@
+package senders
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The senders whose signed text no template can give.
+const (
+	adyenBuiltin       = "adyen"
+	hubspotBuiltin     = "hubspot"
+	mercadoPagoBuiltin = "mercado-pago"
+	paypalBuiltin      = "paypal"
+	twilioBuiltin      = "twilio"
+)
+
+func (m *method) adapt(builtin string) {
+	switch builtin {
+	case adyenBuiltin:
+		m.compose = composeAdyen
+	case hubspotBuiltin:
+		m.compose = composeHubSpot
+	case mercadoPagoBuiltin:
+		m.compose = composeMercadoPago
+	case paypalBuiltin:
+		m.compose, m.algorithm = composePayPal, algorithm{open: openPayPal, generate: generatePayPal}
+	case twilioBuiltin:
+		m.compose = composeTwilio
+	}
+}
+
+// composeAdyen allows a colon in merchantReference alone. Adyen joins its fields unescaped, so otherwise
+// a stranger could move text from one field to the next, and so change the reference.
+func composeAdyen(m *method, in *incoming, stamp string) []message {
+	texts := m.fill(in, stamp)
+	joints := len(m.signedPlaces()) - 1
+	if bytes.Count(texts[0].before, []byte(":")) != joints+strings.Count(fieldText(in.scope(), "merchantReference"), ":") {
+		return nil
+	}
+	return texts
+}
+
+// verifyAdyen accepts a request only if each of its items is signed.
+func (s *Sender) verifyAdyen(ctx context.Context, in *incoming, now time.Time) Verdict {
+	var verdict Verdict
+	for _, item := range adyenItems(in.scope()) {
+		if verdict = s.verifyAnyMethod(ctx, s.incoming(&Request{Body: item.body}), now); verdict.Result != Genuine {
+			break
+		}
+	}
+	return verdict
+}
+
+func (s *Sender) signAdyen(req *Request, options SignOptions) error {
+	var wrapped []map[string]json.RawMessage
+	for _, item := range adyenItems(scopeOf(req.Body)) {
+		signed := &Request{Body: item.body}
+		if err := s.signAnyMethod(signed, options); err != nil {
+			return err
+		}
+		wrapped = append(wrapped, map[string]json.RawMessage{"NotificationRequestItem": signed.Body})
+	}
+	if len(wrapped) == 0 {
+		return errors.New("adyen signs each entry of notificationItems, and this body has none")
+	}
+	items, err := json.Marshal(wrapped)
+	if err == nil {
+		req.Body, err = withMember(req.Body, []string{"notificationItems"}, items)
+	}
+	return err
+}
+
+var hubspotUnescaper = strings.NewReplacer("%3A", ":", "%2F", "/", "%3F", "?", "%40", "@", "%21", "!", "%24", "$",
+	"%27", "'", "%28", "(", "%29", ")", "%2A", "*", "%2C", ",", "%3B", ";")
+
+func composeHubSpot(m *method, in *incoming, stamp string) []message {
+	req := *in.Request
+	req.RawQuery = ""
+	return m.fill(&incoming{Request: &req, aliases: in.aliases, publicURL: hubspotUnescaper.Replace(in.url())}, stamp)
+}
+
+// composeMercadoPago signs the query's data.id, so the body must name the same resource.
+// Its SDKs have used that id both lower-cased and as it is.
+func composeMercadoPago(_ *method, in *incoming, stamp string) []message {
+	query, _ := url.ParseQuery(in.RawQuery) // a broken pair is one that was not signed
+	id := query.Get("data.id")
+	if inBody := fieldText(in.scope(), "data", "id"); id != "" && inBody != "" && !strings.EqualFold(id, inBody) {
+		return nil
+	}
+	var texts []message
+	for _, form := range slices.Compact([]string{id, strings.ToLower(id)}) {
+		var manifest []byte
+		for _, part := range [][2]string{{"id", form}, {"request-id", in.header("X-Request-Id")}, {"ts", stamp}} {
+			if part[1] != "" {
+				manifest = append(manifest, part[0]+":"+part[1]+";"...)
+			}
+		}
+		texts = append(texts, message{before: manifest})
+	}
+	return texts
+}
+
+const twilioDigestParameter = "bodySHA256"
+
+// composeTwilio signs the URL, with and without its port, and then either the sorted fields
+// or, where the URL holds the body's digest, nothing more.
+func composeTwilio(_ *method, in *incoming, _ string) []message {
+	var fields []byte
+	address, err := url.Parse(in.url())
+	if err != nil {
+		return nil
+	}
+	if digest := address.Query().Get(twilioDigestParameter); digest != "" {
+		if digest != hexDigest(in.Body) {
+			return nil
+		}
+	} else {
+		form, ok := sortedForm(in.Body)
+		if !ok {
+			return nil
+		}
+		for _, name := range slices.Sorted(maps.Keys(form)) {
+			for _, value := range form[name] {
+				fields = append(append(fields, name...), value...)
+			}
+		}
+	}
+	hosts := []string{address.Host, strings.TrimSuffix(address.Host, ":"+address.Port())}
+	if address.Port() == "" {
+		hosts[1] = net.JoinHostPort(address.Hostname(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	}
+	texts := make([]message, len(hosts))
+	for i, host := range hosts {
+		texts[i] = message{before: []byte(strings.Replace(in.url(), address.Host, host, 1)), body: fields}
+	}
+	return texts
+}
+
+// sortedForm gives each field's distinct values in order. An empty body is an empty form.
+func sortedForm(body []byte) (url.Values, bool) {
+	if len(body) > 0 && !isForm(body) {
+		return nil, false
+	}
+	form, err := url.ParseQuery(string(body))
+	for name, values := range form {
+		slices.Sort(values)
+		form[name] = slices.Compact(values)
+	}
+	return form, err == nil
+}
+
+func hexDigest(body []byte) string {
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:])
+}
+
+// addBuiltinParts gives a request what these senders put beside the signature.
+func (s *Sender) addBuiltinParts(req *Request) {
+	query, _ := url.ParseQuery(req.RawQuery) // only consulted: the query is sent as it was given
+	add := func(name, value string) {
+		if value != "" && !query.Has(name) {
+			req.RawQuery = strings.TrimPrefix(req.RawQuery+"&"+name+"="+url.QueryEscape(value), "&")
+		}
+	}
+	switch s.preset.Builtin {
+	case mercadoPagoBuiltin:
+		add("data.id", fieldText(scopeOf(req.Body), "data", "id"))
+	case twilioBuiltin:
+		if !isForm(req.Body) {
+			add(twilioDigestParameter, hexDigest(req.Body))
+		}
+	case paypalBuiltin:
+		req.Header.Set("Paypal-Auth-Algo", cmp.Or(req.Header.Get("Paypal-Auth-Algo"), "SHA256withRSA"))
+	}
+}

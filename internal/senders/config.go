@@ -1,0 +1,197 @@
+// Package senders knows everything that depends on who sends a notice: the signature, the reference,
+// batches, handshakes and the answers that the sender needs.
+package senders
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"hookonce/internal/expr"
+	"hookonce/internal/secret"
+	"hookonce/internal/setting"
+)
+
+// Config is the part of a source that describes its sender.
+type Config struct {
+	// Sender is a name that `hookonce senders` lists, or `custom`.
+	Sender string `yaml:"sender"`
+	// Secrets are env:NAME or file:PATH. Any one may match, so list the new and the old during a rotation.
+	Secrets []secret.Ref `yaml:"secrets"`
+	// Tolerance is how far the signing time may be from ours, or `off`. Default: 5m.
+	Tolerance setting.Tolerance `yaml:"tolerance"`
+	// PublicURL is the address that the sender was given. Senders that sign the URL need it.
+	PublicURL string `yaml:"public_url"`
+	// Identical is `run` or `skip`: what to do with known signed bytes that may be a new event. Default: ask a person.
+	Identical Identical `yaml:"identical"`
+	// BasicAuth is env:NAME or file:PATH holding user:password, required on top of the signature. Default: none.
+	BasicAuth secret.Ref `yaml:"basic_auth"`
+	// VerifyToken is env:NAME or file:PATH holding the token of Meta's subscription handshake.
+	VerifyToken secret.Ref `yaml:"verify_token"`
+	// Certificate is env:NAME or file:PATH holding PayPal's certificate as PEM. Default: fetch it from PayPal.
+	Certificate secret.Ref `yaml:"certificate"`
+
+	Scheme `yaml:",inline"`
+}
+
+// Scheme is the lines that make a preset. A source's own lines override those of its preset.
+type Scheme struct {
+	// Signature says how a request is signed. `sender: custom` needs it.
+	Signature *Signature `yaml:"signature"`
+	// OtherSignatures are further ways to sign; any one is enough. Default: none.
+	OtherSignatures []Signature `yaml:"other_signatures"`
+	// HeaderAliases gives, for a header, the one to read when it is absent. Default: none.
+	HeaderAliases map[string]string `yaml:"header_aliases"`
+	// Batch is an expression for the list of events, where one request holds several. Default: one event.
+	Batch *expr.Expr `yaml:"batch"`
+	// Reference is an expression for the event's unique id, or a list of them for a composite id.
+	// A result of [] stands for a digest of the body. Default: the preset's, else that digest.
+	Reference Parts `yaml:"reference"`
+	// Event is an expression for the event's type, which routes match with `events`. Default: the preset's.
+	Event *expr.Expr `yaml:"event"`
+	// Time is an expression for when the event happened. Default: the preset's.
+	Time *expr.Expr `yaml:"time"`
+	// ChangesOnRetry lists top-level JSON fields that digests leave out. Default: none.
+	ChangesOnRetry []string `yaml:"changes_on_retry"`
+	// IdenticalWindow is for senders whose distinct events can have the same bytes: only within it
+	// is a repeat a duplicate. Default: a repeat is always a duplicate.
+	IdenticalWindow setting.Duration `yaml:"identical_window"`
+	// Answer changes what the sender is told.
+	Answer Answers `yaml:"answer"`
+}
+
+// Identical settles known signed bytes that may be a new event. The zero value asks a person.
+type Identical string
+
+// The values of Identical.
+const (
+	RunIdentical  Identical = "run"
+	SkipIdentical Identical = "skip"
+)
+
+const customSender = "custom"
+
+// Parts are the expressions of a reference.
+type Parts []*expr.Expr
+
+// UnmarshalYAML reads one expression or a list of them.
+func (p *Parts) UnmarshalYAML(decode func(any) error) error {
+	if decode(new([]any)) == nil {
+		return decode((*[]*expr.Expr)(p))
+	}
+	*p = make(Parts, 1)
+	return decode(&(*p)[0])
+}
+
+func (p Parts) String() string {
+	texts := make([]string, len(p))
+	for i, part := range p {
+		texts[i] = sourceText(part)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func sourceText(e *expr.Expr) string {
+	if e == nil {
+		return ""
+	}
+	return strings.TrimSpace(e.String())
+}
+
+// ReferenceRule is a stable text of all that the source itself says about its references.
+// When it changes, notices that were already claimed may no longer be recognised.
+func (c *Config) ReferenceRule() string {
+	rule := c.Sender
+	for _, line := range [][2]string{
+		{"reference", c.Reference.String()},
+		{"batch", sourceText(c.Batch)},
+		{"changes_on_retry", strings.Join(c.ChangesOnRetry, ", ")},
+	} {
+		if line[1] != "" {
+			rule += "; " + line[0] + ": " + line[1]
+		}
+	}
+	return rule
+}
+
+// Validate reports every mistake that can be told without a secret.
+func (c *Config) Validate() error {
+	_, err := NewReader("", *c)
+	if len(c.Secrets) == 0 {
+		err = errors.Join(err, setting.Bad("secrets", "a source is never unverified; write secrets: [env:NAME]"))
+	}
+	return err
+}
+
+// resolve lays the source's own lines over its preset.
+func (c *Config) resolve() (preset, error) {
+	var p preset
+	if c.Sender != customSender {
+		known, ok := presets()[c.Sender]
+		if !ok {
+			return p, setting.Bad("sender", unknownSender(c.Sender))
+		}
+		p = known
+	}
+	if c.Signature != nil {
+		p.Signature, p.OtherSignatures, p.Builtin = c.Signature, nil, ""
+	}
+	if c.OtherSignatures != nil {
+		p.OtherSignatures = c.OtherSignatures
+	}
+	if c.HeaderAliases != nil {
+		p.HeaderAliases = c.HeaderAliases
+	}
+	if len(c.Reference) > 0 {
+		p.Reference, p.Key = c.Reference, ""
+	}
+	if c.ChangesOnRetry != nil {
+		p.ChangesOnRetry = c.ChangesOnRetry
+	}
+	if c.Event != nil {
+		p.Event, p.Families = c.Event, false
+	}
+	if c.Batch != nil {
+		p.Batch, p.Split = c.Batch, ""
+	}
+	p.Time = cmp.Or(c.Time, p.Time)
+	p.IdenticalWindow = cmp.Or(c.IdenticalWindow, p.IdenticalWindow)
+	p.Answer = c.Answer.over(p.Answer)
+	return p, nil
+}
+
+// check finds the mistakes outside the signatures.
+func (c *Config) check(p *preset, signsURL bool) error {
+	var problems []error
+	bad := func(wrong bool, key, message string) {
+		if wrong {
+			problems = append(problems, setting.Bad(key, message))
+		}
+	}
+	bad(p.Signature == nil, "signature", "a custom sender needs it; write at least signature: {header: NAME}")
+	bad(c.Identical != "" && c.Identical != RunIdentical && c.Identical != SkipIdentical,
+		"identical", "write run or skip, or leave it out to ask a person")
+	bad(c.Reference != nil && len(c.Reference) == 0, "reference", "the list is empty; write an expression such as body.id")
+	for _, part := range c.Reference {
+		bad(part == nil, "reference", "a part is empty; write an expression such as body.id")
+		bad(part != nil && !readsNotice.MatchString(part.String()) && len(c.Reference) == 1 && sourceText(part) != "[]",
+			"reference", "it is the same for every notice, so all but the first would be dropped; write an expression such as body.id")
+	}
+	bad(c.VerifyToken != "" && p.Handshake != metaHandshake, "verify_token", "only meta and whatsapp use it; remove it")
+	bad(c.Certificate != "" && p.Builtin != paypalBuiltin, "certificate", "only paypal uses it; remove it")
+	bad(signsURL && c.PublicURL == "", "public_url",
+		fmt.Sprintf("%s signs the URL; write the address that you gave it, such as https://hooks.example.com/hooks/NAME", c.Sender))
+	bad(c.PublicURL != "" && !isPublicURL(c.PublicURL), "public_url",
+		"write a full http:// or https:// address, without a user, password or #fragment")
+	if c.Batch != nil {
+		problems = append(problems, setting.Under(c.Batch.MustBe(expr.List), "batch"))
+	}
+	return errors.Join(append(problems, setting.Under(p.Answer.check(), "answer"))...)
+}
+
+func isPublicURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && !strings.Contains(text, "#")
+}

@@ -1,0 +1,116 @@
+package senders
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+)
+
+//go:embed presets.yaml
+var presetsYAML []byte
+
+// preset is a Scheme, the Go that a few senders need beside it, and what the docs say.
+type preset struct {
+	Name   string `yaml:"-"`
+	Scheme `yaml:",inline"`
+
+	Builtin   string `yaml:"builtin"`
+	Split     string `yaml:"split"`
+	Handshake string `yaml:"handshake"`
+	Families  bool   `yaml:"families"`  // a type is FAMILY.ACTION, and the family alone matches too
+	Separator string `yaml:"separator"` // between the time and the signature in one header, if not a comma
+
+	Sample      string `yaml:"sample"` // one event, with the holes {id} and {event}
+	SampleEvent string `yaml:"sample_event"`
+
+	Signed   string `yaml:"signed"`
+	Unsigned string `yaml:"unsigned"`
+	Key      string `yaml:"key"` // the reference in words, where its expression is long
+	Secret   string `yaml:"secret"`
+	Vector   bool   `yaml:"vector"`
+	Source   string `yaml:"source"`
+}
+
+var presets = sync.OnceValue(func() map[string]preset {
+	var all map[string]preset
+	if err := yaml.Load(presetsYAML, &all, yaml.WithKnownFields()); err != nil {
+		panic("senders: presets.yaml: " + err.Error())
+	}
+	for name, p := range all {
+		p.Name = name
+		all[name] = p
+	}
+	return all
+})
+
+// Info describes a preset.
+type Info struct {
+	Name      string `json:"name"`
+	Secret    string `json:"secret"` // what to put in `secrets`
+	Signed    string `json:"signed"`
+	Unsigned  string `json:"unsigned"`
+	Reference string `json:"reference"`
+	Event     string `json:"example_event"`
+	Success   int    `json:"success"`
+	Batch     bool   `json:"batch"`
+	PublicURL bool   `json:"needs_public_url"`
+	Vector    bool   `json:"published_vector"` // checked against a known answer that the sender publishes
+	Source    string `json:"source"`           // where the scheme was read
+}
+
+// Presets lists the known senders by name.
+func Presets() []Info {
+	var infos []Info
+	for _, name := range slices.Sorted(maps.Keys(presets())) {
+		p := presets()[name]
+		r := &Reader{preset: p}
+		infos = append(infos, Info{
+			Name: name, Secret: cmp.Or(p.Secret, "signing secret"), Signed: cmp.Or(p.Signed, "body"), Unsigned: p.Unsigned,
+			Reference: r.ReferenceWords(), Event: p.SampleEvent, Success: p.Answer.table()[Accepted].Status,
+			Batch: p.Batch != nil || p.Split != "", PublicURL: strings.Contains(p.Signature.Signed, "{url}"), Vector: p.Vector, Source: p.Source,
+		})
+	}
+	return infos
+}
+
+// Table is the presets as a Markdown table.
+func Table() string {
+	var table strings.Builder
+	table.WriteString("| Sender | Secret | Signed | Not signed | Reference | Example `event` | Success | Vector |\n|---|---|---|---|---|---|---|---|\n")
+	for _, info := range Presets() {
+		reference, vector := info.Reference, "no"
+		if strings.HasPrefix(reference, "body") || strings.HasPrefix(reference, "headers") {
+			reference = "`" + reference + "`"
+		}
+		if info.Batch {
+			reference += ", for each item"
+		}
+		if info.Vector {
+			vector = "yes"
+		}
+		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s | `%s` | %d | %s |\n",
+			info.Name, info.Secret, info.Signed, cmp.Or(info.Unsigned, "-"), reference, info.Event, info.Success, vector)
+	}
+	return table.String()
+}
+
+func unknownSender(name string) string {
+	const remedy = "write a name that `hookonce senders` lists, or custom"
+	letters := strings.NewReplacer("-", "", "_", "", ".", "", " ", "").Replace
+	wanted := letters(strings.ToLower(name))
+	if wanted == "" {
+		return "say who sends to this source; " + remedy
+	}
+	for _, known := range slices.Sorted(maps.Keys(presets())) {
+		if strings.HasPrefix(letters(known), wanted[:min(len(wanted), 5)]) {
+			return fmt.Sprintf("unknown sender %q; did you mean %s? Otherwise %s", name, known, remedy)
+		}
+	}
+	return fmt.Sprintf("unknown sender %q; %s", name, remedy)
+}

@@ -1,0 +1,102 @@
+package senders
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func eachPreset(t *testing.T, test func(t *testing.T, info Info, s *Sender)) {
+	t.Parallel()
+	for _, info := range Presets() {
+		t.Run(info.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, info, open(t, "sender: "+info.Name))
+		})
+	}
+}
+
+func TestEachPresetReadsItsSample(t *testing.T) {
+	eachPreset(t, func(t *testing.T, info Info, s *Sender) {
+		require.Regexp(t, `^[a-z0-9]+(-[a-z0-9]+)*$`, info.Name)
+		require.NotEmpty(t, info.Source)
+		req := signedSample(t, s, "one")
+		require.Equal(t, Genuine, result(t, s, req))
+		_, isHandshake := s.Handshake(req, Verdict{Result: Genuine})
+		require.False(t, isHandshake)
+
+		item := readOne(t, s, req)
+		require.Empty(t, item.Unreadable)
+		require.Equal(t, "src", item.Source)
+		require.Equal(t, info.Event, item.Event)
+		require.NotEqual(t, item.Reference, readOne(t, s, signedSample(t, s, "two")).Reference)
+		for _, m := range s.methods {
+			if signature := req.Header.Get(m.at.header); signature != "" {
+				require.NotContains(t, string(item.Headers), signature)
+			}
+		}
+
+		body, options := s.Sample("one")
+		options.Now = testNow.Add(time.Minute)
+		require.Equal(t, item.Reference, readOne(t, s, signed(t, s, string(body), options)).Reference, "a retry signed later")
+	})
+}
+
+func TestEachPresetRefusesWhatIsNotGenuine(t *testing.T) {
+	eachPreset(t, func(t *testing.T, info Info, s *Sender) {
+		req := signedSample(t, s, "one")
+		require.Equal(t, BadSignature, result(t, open(t, "sender: "+info.Name), req), "another secret")
+		body, _ := s.Sample("one")
+		require.Equal(t, BadSignature, result(t, s, request(string(body))), "no signature")
+		require.Equal(t, BadSignature, result(t, s, request("")), "nothing at all")
+
+		for skew, want := range map[time.Duration]Result{300: Genuine, -300: Genuine, 301: Expired, -301: Expired} {
+			verdict := s.Verify(t.Context(), req, testNow.Add(skew*time.Second))
+			if s.SignsTime() {
+				require.Equal(t, Verdict{Result: want, Skew: skew * time.Second}, verdict)
+			} else {
+				require.Equal(t, Genuine, verdict.Result)
+			}
+		}
+	})
+}
+
+func flipped(text []byte, i int) []byte {
+	changed := bytes.Clone(text)
+	changed[i] ^= 1
+	return changed
+}
+
+func TestEachPresetRefusesAChangeToAnySignedByte(t *testing.T) {
+	eachPreset(t, func(t *testing.T, _ Info, s *Sender) {
+		req, m := signedSample(t, s, "one"), s.methods[0]
+		places := append(m.signedPlaces(), m.at)
+		if m.stamp != nil {
+			places = append(places, *m.stamp)
+		}
+		wholeBody := m.signs(bodyPiece) || s.preset.Builtin == paypalBuiltin
+		for i := 0; wholeBody && i < len(req.Body); i++ {
+			require.Equal(t, BadSignature, result(t, s, withBody(req, flipped(req.Body, i))), "byte %d of the body", i)
+		}
+		for _, at := range places {
+			value := []byte(req.Header.Get(at.header))
+			if at.path != nil {
+				value = []byte(fieldText(scopeOf(readOne(t, s, req).Body), at.path...))
+			}
+			for i := range value {
+				changed := withBody(req, bytes.Replace(req.Body, value, flipped(value, i), 1))
+				if at.path == nil {
+					changed = withBody(req, req.Body)
+					changed.Header.Set(at.header, string(flipped(value, i)))
+				}
+				require.Equal(t, BadSignature, result(t, s, changed), "byte %d of %s", i, at)
+			}
+		}
+		if s.SignsURL() {
+			req.RawQuery = "x=1"
+			require.Equal(t, BadSignature, result(t, s, req), "another query")
+		}
+	})
+}

@@ -1,0 +1,281 @@
+package senders
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"hookonce/internal/expr"
+	"hookonce/internal/notice"
+	"hookonce/internal/setting"
+)
+
+// maxItems bounds the memory that one request's batch can take.
+const maxItems = 100_000
+
+// Item is one notice of a request, ready to be claimed.
+type Item struct {
+	notice.Notice
+	Unreadable string // why it needs a person, without payload text; its Reference is then a digest of its bytes
+	Guard      Guard
+}
+
+// Reader turns a source's requests into notices. It needs no secret, and is safe for concurrent use.
+type Reader struct {
+	source    string
+	preset    preset
+	methods   []*method
+	answers   [caseCount]Answer
+	aliases   map[string]string // by canonical names
+	publicURL string
+	tolerance time.Duration
+	identical Identical
+
+	dropped []string // headers that hold a signature
+	needed  []string // headers that are stored even if they look like credentials, or come under an alias
+
+	ownReference bool // the source overrides its preset's
+	unsignedID   bool // a stranger can change the reference
+	headerEvent  bool // the type is outside the body, so a digest of the body does not tell types apart
+	tiesBody     bool // a signature fits more than one body
+}
+
+// NewReader prepares a source's reader.
+func NewReader(source string, c Config) (*Reader, error) {
+	p, err := c.resolve()
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{
+		source: source, preset: p, answers: p.Answer.table(), aliases: map[string]string{}, publicURL: c.PublicURL,
+		tolerance: time.Duration(c.Tolerance), identical: c.Identical, ownReference: len(c.Reference) > 0,
+	}
+	err = r.compileMethods()
+	if err = errors.Join(err, c.check(&p, err == nil && r.SignsURL())); err != nil {
+		return nil, err
+	}
+	r.planHeaders()
+	r.planGuards()
+	return r, nil
+}
+
+func (r *Reader) compileMethods() error {
+	if r.preset.Signature == nil {
+		return nil
+	}
+	first, err := r.preset.Signature.compile()
+	problems := []error{setting.Under(err, "signature")}
+	if err == nil {
+		first.adapt(r.preset.Builtin)
+	}
+	r.methods = []*method{first}
+	for i, signature := range r.preset.OtherSignatures {
+		other, err := signature.compile()
+		r.methods, problems = append(r.methods, other), append(problems, setting.Item(err, "other_signatures", i))
+	}
+	return errors.Join(problems...)
+}
+
+func (r *Reader) planHeaders() {
+	p := &r.preset
+	r.needed = headersRead(p.Reference.String() + ", " + sourceText(p.Event) + ", " + sourceText(p.Time))
+	for name, alias := range p.HeaderAliases {
+		r.aliases[http.CanonicalHeaderKey(name)] = http.CanonicalHeaderKey(alias)
+		r.needed = append(r.needed, strings.ToLower(name))
+	}
+	for _, m := range r.methods {
+		r.dropped = append(r.dropped, strings.ToLower(m.at.header), strings.ToLower(r.aliases[m.at.header]))
+	}
+	if p.Split == metaSplit {
+		r.dropped = append(r.dropped, metaHeaders...)
+	}
+	r.dropped = append(r.dropped, "authorization", "cookie")
+	r.needed = slices.DeleteFunc(r.needed, func(name string) bool { return slices.Contains(r.dropped, name) })
+}
+
+// SignsTime reports whether a signature of this sender can expire.
+func (r *Reader) SignsTime() bool { return r.methods[0].stamp != nil }
+
+// SignsBody reports whether any change to a body's bytes breaks its signature.
+func (r *Reader) SignsBody() bool {
+	return r.methods[0].signs(bodyPiece) && r.preset.Builtin != twilioBuiltin
+}
+
+// SignsURL reports whether the sender signs the address that it posts to.
+func (r *Reader) SignsURL() bool {
+	return slices.ContainsFunc(r.methods, func(m *method) bool { return m.signs(urlPiece) })
+}
+
+// ReferenceWords says where the reference comes from.
+func (r *Reader) ReferenceWords() string {
+	switch p := &r.preset; {
+	case p.Key != "":
+		return p.Key
+	case len(p.Reference) == 0:
+		return "a digest of the body"
+	default:
+		return p.Reference.String()
+	}
+}
+
+// Matches reports whether match accepts an event's type. For a sender whose types are a family and an action,
+// such as GitHub's pull_request.opened, the family alone counts too.
+func (r *Reader) Matches(event string, match func(event string) bool) bool {
+	family, _, hasAction := strings.Cut(event, ".")
+	return match(event) || (r.preset.Families && hasAction && match(family))
+}
+
+// Read gives one Item for each notice in a verified request. It drops nothing: what it cannot read is
+// an Item with Unreadable set. An empty batch gives none.
+func (r *Reader) Read(req *Request) []Item {
+	in := r.incoming(req)
+	items := r.read(notice.Notice{Body: req.Body, Format: formatOf(req.Body), Headers: r.keepHeaders(in)}, true)
+	if r.tiesBody {
+		r.tieBody(in, items)
+	}
+	return items
+}
+
+// Reread reads a stored unreadable notice, a whole body or one item of a batch, under today's configuration.
+func (r *Reader) Reread(n notice.Notice) []Item {
+	// Only Adyen's items are ever stored, and a list inside one of them was never verified.
+	return r.read(notice.Notice{Body: n.Body, Format: n.Format, Headers: n.Headers}, r.preset.Split != adyenSplit)
+}
+
+func (r *Reader) keepHeaders(in *incoming) notice.Headers {
+	kept := notice.KeepHeaders(in.Header, r.dropped...)
+	for _, name := range r.needed {
+		if _, ok := kept.Get(name); !ok {
+			kept = withHeader(kept, name, in.header(http.CanonicalHeaderKey(name)))
+		}
+	}
+	return kept
+}
+
+func withHeader(headers notice.Headers, name, value string) notice.Headers {
+	if value == "" {
+		return headers
+	}
+	return append(headers, name+":"+strings.ReplaceAll(value, "\n", " ")+"\n"...)
+}
+
+func (r *Reader) read(whole notice.Notice, maySplit bool) []Item {
+	whole.Source = r.source
+	single := []Item{{Notice: whole}}
+	scope := expr.NewScope(&single[0].Notice)
+	var parts []part
+	isBatch := false
+	if maySplit {
+		parts, isBatch = r.split(scope)
+	}
+	switch {
+	case !isBatch:
+		r.identify(&single[0], scope, nil)
+		return single
+	case len(parts) > maxItems:
+		single[0].unreadable(fmt.Sprintf("the batch has more than %d items", maxItems))
+		return single
+	}
+	items := make([]Item, len(parts))
+	for i, part := range parts {
+		item := &items[i]
+		item.Notice = notice.Notice{Source: r.source, Body: part.body, Headers: whole.Headers}
+		if part.context != nil {
+			item.Headers = slices.Concat(whole.Headers, part.context)
+		}
+		r.identify(item, expr.NewScope(&item.Notice), part.context)
+	}
+	return items
+}
+
+func (item *Item) unreadable(why string) {
+	item.Unreadable, item.Reference = why, notice.DigestReference(item.Body)
+}
+
+// identify finds an item's type, time, reference and guard.
+func (r *Reader) identify(item *Item, scope *expr.Scope, context []byte) {
+	item.Event = notice.Label(memberText(evaluate(r.preset.Event, scope)))
+	item.Time = eventTime(evaluate(r.preset.Time, scope))
+	if err := scope.Err(); err != nil {
+		item.unreadable(err.Error())
+		return
+	}
+	parts, err := r.referenceParts(scope)
+	switch {
+	case err != nil:
+		item.unreadable("no reference: " + err.Error())
+		return
+	case len(parts) > 0:
+		item.Reference = notice.Reference(parts...)
+	default:
+		item.Reference = r.digestReference(item, scope, context)
+	}
+	item.Guard = r.guard(item, scope, len(parts) == 0)
+}
+
+// referenceParts gives none where the reference is a digest. A part that is missing is an error,
+// since what remains would be shared by different events.
+func (r *Reader) referenceParts(scope *expr.Scope) ([]string, error) {
+	var parts []string
+	for _, e := range r.preset.Reference {
+		value, err := e.Eval(scope)
+		if err != nil {
+			return nil, err
+		}
+		values := []expr.Value{value}
+		if value.Kind() == expr.List {
+			values = slices.Collect(value.Items())
+		}
+		for _, each := range values {
+			text := memberText(each)
+			alone := len(values) == 1 && len(r.preset.Reference) == 1
+			if strings.TrimSpace(text) == "" || (alone && each.Kind() == expr.Bool) {
+				return nil, fmt.Errorf("%s is empty, null or no id; set `reference` to what identifies such a notice", r.ReferenceWords())
+			}
+			parts = append(parts, text)
+		}
+	}
+	return parts, nil
+}
+
+func (r *Reader) digestReference(item *Item, scope *expr.Scope, context []byte) string {
+	content := r.essence(item.Body, scope)
+	if context != nil {
+		content = slices.Concat(context, content)
+	}
+	digest := notice.DigestReference(content)
+	if r.headerEvent && item.Event != "" {
+		return notice.Label(item.Event + ":" + digest)
+	}
+	return digest
+}
+
+// essence is a body without what may differ between two copies of one event.
+func (r *Reader) essence(body []byte, scope *expr.Scope) []byte {
+	if r.preset.Builtin == twilioBuiltin {
+		if form, ok := sortedForm(body); ok {
+			return []byte(form.Encode())
+		}
+	}
+	if len(r.preset.ChangesOnRetry) == 0 {
+		return body
+	}
+	object, _ := scope.Field()
+	if object.Kind() != expr.Map {
+		return body
+	}
+	var essence []byte
+	for name, value := range object.Entries() {
+		if slices.Contains(r.preset.ChangesOnRetry, name) {
+			continue
+		}
+		var err error
+		if essence, err = value.AppendJSON(fmt.Appendf(essence, "\n%d:%s", len(name), name)); err != nil {
+			return body
+		}
+	}
+	return essence
+}

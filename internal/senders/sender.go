@@ -1,0 +1,252 @@
+package senders
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"hookonce/internal/secret"
+	"hookonce/internal/setting"
+)
+
+const (
+	defaultTolerance = 5 * time.Minute
+	// maxSignatures is far above what any rotation lists.
+	maxSignatures = 64
+)
+
+// Result is what verification found. The zero value refuses.
+type Result int
+
+// The results of Verify.
+const (
+	BadSignature Result = iota
+	Genuine
+	Expired     // genuine, but signed outside the tolerance
+	Unavailable // cannot be told now; the sender should try again
+)
+
+// Verdict is the outcome of Verify.
+type Verdict struct {
+	Result Result
+	Secret int           // index of the secret that matched, when Genuine or Expired
+	Skew   time.Duration // our time less the signing time: positive for an old signature
+}
+
+// Sender verifies and signs for one source. It is safe for concurrent use.
+type Sender struct {
+	*Reader
+	secrets      []*keyring
+	basicAuth    *keyring
+	verifyToken  *keyring
+	pinned       *keyring
+	certificates *certificates
+}
+
+// New opens the secrets of a source. One that is missing, empty or malformed is an error.
+func New(source string, c Config) (*Sender, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	reader, err := NewReader(source, c)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sender{Reader: reader, certificates: paypalCertificates}
+	opens := make([]opener, len(reader.methods))
+	for i, m := range reader.methods {
+		opens[i] = m.open
+	}
+	var problems []error
+	for i, ref := range c.Secrets {
+		ring, err := openKeyring(ref, opens...)
+		s.secrets = append(s.secrets, ring)
+		problems = append(problems, setting.Item(err, "secrets", i))
+	}
+	optional := func(name string, ref secret.Ref, open func([]byte) (key, error)) *keyring {
+		if ref == "" {
+			return nil
+		}
+		ring, err := openKeyring(ref, func(text string) (key, error) { return open([]byte(text)) })
+		problems = append(problems, setting.Under(err, name))
+		return ring
+	}
+	s.basicAuth = optional("basic_auth", c.BasicAuth, openBasic)
+	s.verifyToken = optional("verify_token", c.VerifyToken, openToken)
+	s.pinned = optional("certificate", c.Certificate, openCertificate)
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// opener derives a key from a secret. Its error names the form that it wants.
+type opener func(secret string) (key, error)
+
+// keyring follows one secret through rotations, with a key for each way of signing that it fits.
+type keyring struct {
+	value   *secret.Value // nil for a secret that Diagnose tries
+	opens   []opener
+	derived atomic.Pointer[derivedKeys]
+}
+
+type derivedKeys struct {
+	from string
+	keys []key
+}
+
+func openKeyring(ref secret.Ref, opens ...opener) (*keyring, error) {
+	value, err := ref.Open()
+	if err != nil {
+		return nil, err
+	}
+	text := value.Reveal()
+	keys, err := deriveKeys(text, opens)
+	if err != nil {
+		return nil, fmt.Errorf("%s is malformed: %w; copy it again", ref, err)
+	}
+	ring := &keyring{value: value, opens: opens}
+	ring.derived.Store(&derivedKeys{text, keys})
+	return ring, nil
+}
+
+func deriveKeys(text string, opens []opener) ([]key, error) {
+	keys := make([]key, len(opens))
+	var wants []string
+	for i, open := range opens {
+		if opened, err := open(text); err == nil {
+			keys[i] = opened
+		} else {
+			wants = append(wants, err.Error())
+		}
+	}
+	if len(wants) == len(opens) {
+		return nil, errors.New("it must be " + strings.Join(wants, ", or "))
+	}
+	return keys, nil
+}
+
+// key is nil where the secret does not fit that way of signing. While a rotated file is malformed, the last keys stand.
+func (k *keyring) key(method int) key {
+	derived := k.derived.Load()
+	if k.value == nil {
+		return derived.keys[method]
+	}
+	if text := k.value.Reveal(); text != derived.from {
+		keys, err := deriveKeys(text, k.opens)
+		if err != nil {
+			keys = derived.keys
+		}
+		derived = &derivedKeys{text, keys}
+		k.derived.Store(derived)
+	}
+	return derived.keys[method]
+}
+
+// accepts compares a credential in constant time.
+func (k *keyring) accepts(offered string) bool {
+	return k.key(0).matches(message{}, [][]byte{[]byte(offered)})
+}
+
+// Verify checks the signature on the exact bytes, and then its time.
+func (s *Sender) Verify(ctx context.Context, req *Request, now time.Time) Verdict {
+	in := s.incoming(req)
+	if !s.authorized(in) {
+		return Verdict{}
+	}
+	return s.verify(ctx, in, now)
+}
+
+func (s *Sender) authorized(in *incoming) bool {
+	return s.basicAuth == nil || s.basicAuth.accepts(in.header("Authorization"))
+}
+
+func (s *Sender) verify(ctx context.Context, in *incoming, now time.Time) Verdict {
+	if s.preset.Builtin == adyenBuiltin {
+		return s.verifyAdyen(ctx, in, now)
+	}
+	return s.verifyAnyMethod(ctx, in, now)
+}
+
+func (s *Sender) verifyAnyMethod(ctx context.Context, in *incoming, now time.Time) Verdict {
+	for i, m := range s.methods {
+		signatures := m.signatures(in)
+		if len(signatures) == 0 {
+			continue
+		}
+		if verdict := s.verifyMethod(ctx, in, i, signatures, now); verdict.Result != BadSignature {
+			return verdict
+		}
+	}
+	return Verdict{}
+}
+
+func (s *Sender) verifyMethod(ctx context.Context, in *incoming, index int, signatures [][]byte, now time.Time) Verdict {
+	m := s.methods[index]
+	texts := m.compose(m, in, m.signedStamp(in))
+	for secretIndex, ring := range s.secrets {
+		k := ring.key(index)
+		if paypal, ok := k.(paypalKey); ok {
+			var err error
+			if k, err = s.withCertificate(ctx, in, paypal, now); errors.Is(err, errCertificateUnreachable) {
+				return Verdict{Result: Unavailable}
+			}
+		}
+		if k != nil && slices.ContainsFunc(texts, func(text message) bool { return k.matches(text, signatures) }) {
+			return s.judgeTime(in, m, secretIndex, now)
+		}
+	}
+	return Verdict{}
+}
+
+func (s *Sender) judgeTime(in *incoming, m *method, secretIndex int, now time.Time) Verdict {
+	verdict := Verdict{Result: Genuine, Secret: secretIndex}
+	if m.stamp == nil {
+		return verdict
+	}
+	signedAt, ok := parseStamp(in.value(*m.stamp))
+	if !ok {
+		return Verdict{}
+	}
+	verdict.Skew = now.Sub(signedAt)
+	if tolerance := s.Tolerance(); tolerance < time.Duration(setting.Forever) && verdict.Skew.Abs() > tolerance {
+		verdict.Result = Expired
+	}
+	return verdict
+}
+
+// Tolerance is how far a signing time may be from ours; setting.Forever when that is not checked.
+func (r *Reader) Tolerance() time.Duration { return cmp.Or(r.tolerance, defaultTolerance) }
+
+// signedStamp is the text of {timestamp}. A time inside a signed body is not read until that body is verified.
+func (m *method) signedStamp(in *incoming) string {
+	if !m.signs(timestampPiece) {
+		return ""
+	}
+	return in.value(*m.stamp)
+}
+
+// signatures lists those that the request offers, skipping malformed ones.
+func (m *method) signatures(in *incoming) [][]byte {
+	text := in.text(m.at)
+	if m.algorithm.credential {
+		if credential, ok := strings.CutPrefix(text, m.at.prefix); ok && credential != "" {
+			return [][]byte{[]byte(credential)}
+		}
+		return nil
+	}
+	var signatures [][]byte
+	for entry := range entries(text, m.at.prefix) {
+		if signature, err := m.encoding.decode(entry); err == nil {
+			if signatures = append(signatures, signature); len(signatures) == maxSignatures {
+				break
+			}
+		}
+	}
+	return signatures
+}

@@ -1,0 +1,194 @@
+package senders
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+)
+
+// SignOptions are what a sender adds to a body. The zero value is fine.
+type SignOptions struct {
+	Now      time.Time   // the signing time; default: now
+	ID       string      // for senders with an id in a header; default: one made from the body, so a second send is a repeat
+	Event    string      // for senders with the type in a header; default: a common one
+	Header   http.Header // sent too, in place of what would be filled in
+	RawQuery string      // default: that of public_url
+	Secret   int         // index of the secret to sign with
+}
+
+// Sign makes the request that the sender would. Where the signature or its time belongs in the body,
+// the request has a new body. The error is ErrPublicKey where only the sender can sign.
+func (s *Sender) Sign(body []byte, options SignOptions) (*Request, error) {
+	if options.Secret < 0 || options.Secret >= len(s.secrets) {
+		return nil, errors.New("the source has no secret with that number")
+	}
+	if options.Now.IsZero() {
+		options.Now = time.Now()
+	}
+	if options.ID == "" {
+		options.ID = "msg_" + hexDigest(body)[:32]
+	}
+	_, ownQuery, _ := strings.Cut(s.publicURL, "?")
+	req := &Request{Method: http.MethodPost, RawQuery: cmp.Or(options.RawQuery, ownQuery), Header: http.Header{}, Body: body}
+	for name, values := range options.Header {
+		req.Header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
+	}
+	s.fillHeaders(req, options)
+	s.addBuiltinParts(req)
+	sign := s.signAnyMethod
+	if s.preset.Builtin == adyenBuiltin {
+		sign = s.signAdyen
+	}
+	if err := sign(req, options); err != nil {
+		return nil, err
+	}
+	req.Wire = req.Body
+	return req, nil
+}
+
+// fillHeaders sets the headers that the source's expressions read, unless the caller gave them.
+func (s *Sender) fillHeaders(req *Request, options SignOptions) {
+	fill := func(value string, names ...string) {
+		for _, name := range names {
+			if value != "" && s.incoming(req).header(http.CanonicalHeaderKey(name)) == "" {
+				req.Header.Set(name, value)
+			}
+		}
+	}
+	event := cmp.Or(options.Event, s.preset.SampleEvent, "test")
+	if s.preset.Families {
+		event, _, _ = strings.Cut(event, ".")
+	}
+	fill(formatOf(req.Body).ContentType(), "Content-Type")
+	fill(event, headersRead(sourceText(s.preset.Event))...)
+	fill(formatStamp(options.Now, "rfc3339"), headersRead(sourceText(s.preset.Time))...)
+	fill(options.ID, headersRead(s.preset.Reference.String())...)
+	for _, at := range s.methods[0].signedPlaces() {
+		if at.path == nil {
+			fill(options.ID, at.header)
+		}
+	}
+	if s.basicAuth != nil {
+		fill(string(s.basicAuth.key(0).(credentialKey).value), "Authorization")
+	}
+}
+
+// signAnyMethod uses the first way of signing that the secret fits.
+func (s *Sender) signAnyMethod(req *Request, options SignOptions) error {
+	for i, m := range s.methods {
+		if k := s.secrets[options.Secret].key(i); k != nil {
+			return s.signMethod(req, m, k, options.Now)
+		}
+	}
+	return errors.New("the secret fits no signature of this sender")
+}
+
+func (s *Sender) signMethod(req *Request, m *method, k key, now time.Time) error {
+	var problems []error
+	if s.tiesBody {
+		// A signature that covers only a token must not be the same for two bodies.
+		for _, at := range m.signedPlaces() {
+			if at.path != nil && s.incoming(req).text(at) == "" {
+				problems = append(problems, at.put(req, hexDigest(req.Body), false))
+			}
+		}
+	}
+	stamp := ""
+	if m.stamp != nil {
+		stamp = formatStamp(now, m.format)
+		problems = append(problems, m.stamp.put(req, stamp, m.format == "milliseconds"))
+	}
+	texts := m.compose(m, s.incoming(req), stamp)
+	if len(texts) == 0 {
+		return errors.New("this sender would not sign such a request; check the body and the query")
+	}
+	signature, err := k.sign(texts[0])
+	if err != nil {
+		return err
+	}
+	text := string(signature)
+	if !m.algorithm.credential {
+		text = m.encoding.encode(signature)
+	}
+	if m.stamp != nil && m.stamp.path == nil && m.stamp.header == m.at.header {
+		req.Header.Set(m.at.header, req.Header.Get(m.at.header)+cmp.Or(s.preset.Separator, ",")+m.at.prefix+text)
+		return cmp.Or(problems...)
+	}
+	return cmp.Or(append(problems, m.at.put(req, text, false))...)
+}
+
+// put writes a value at a place of the request.
+func (at place) put(req *Request, value string, asNumber bool) (err error) {
+	if at.path == nil {
+		req.Header.Set(at.header, at.prefix+value)
+		return nil
+	}
+	req.Body, err = withField(req.Body, at.path, at.prefix+value, asNumber && at.prefix == "")
+	return err
+}
+
+var errNotObject = errors.New("this sender writes part of its signature into the body, so the body must be a JSON object or a form")
+
+func withField(body []byte, path []string, value string, asNumber bool) ([]byte, error) {
+	if isForm(body) {
+		form, err := url.ParseQuery(string(body))
+		if err != nil {
+			return nil, errNotObject
+		}
+		form.Set(strings.Join(path, "."), value)
+		return []byte(form.Encode()), nil
+	}
+	if asNumber {
+		return withMember(body, path, json.RawMessage(value))
+	}
+	quoted, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return withMember(body, path, quoted)
+}
+
+// withMember sets a member of a JSON object, making the objects on the way. Other values keep their exact text.
+func withMember(object []byte, path []string, value json.RawMessage) ([]byte, error) {
+	var present map[string]json.RawMessage
+	if len(object) > 0 && json.Unmarshal(object, &present) != nil {
+		return nil, errNotObject
+	}
+	if len(path) > 1 {
+		var err error
+		if value, err = withMember(present[path[0]], path[1:], value); err != nil {
+			return nil, err
+		}
+	}
+	members := map[string]json.RawMessage{}
+	maps.Copy(members, present)
+	members[path[0]] = value
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(members)
+	return bytes.TrimSpace(out.Bytes()), err
+}
+
+// NewSecret makes a random secret in this sender's form, for a throwaway instance.
+// For a sender with public keys it holds the private key, so Sign works with it.
+func (r *Reader) NewSecret() (string, error) {
+	m := r.methods[0]
+	if m.algorithm.generate == nil {
+		material := rand.Text()
+		if m.algorithm.credential {
+			material = "hookonce:" + material
+		}
+		return m.keyForm.write([]byte(material)), nil
+	}
+	material, err := m.algorithm.generate()
+	return m.keyForm.write(material), err
+}
