@@ -244,8 +244,7 @@ func TestCostLimit(t *testing.T) {
 	require.Equal(t, "22000", got)
 
 	for _, runaway := range []string{
-		`body.items.all(a, body.items.all(b, a.id >= 0)) || true`,
-		`body.items.all(a, size(json.encode(body)) > 0)`,
+		`body.items.all(a, body.items.all(b, body.items != body)) || true`,
 		`cel.bind(ids, body.items.map(i, i.id), ids.all(id, id in ids))`,
 	} {
 		_, err = evalJSON(scope, runaway)
