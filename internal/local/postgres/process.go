@@ -109,9 +109,9 @@ func (s *Server) launch(ctx context.Context) error {
 }
 
 func (s *Server) arguments() []string {
-	// The log leaves out statements and details, which quote values. Errors themselves can too, and reach the client.
+	// Statements and their errors quote values, so they stay out of the log. The client still gets each error.
 	settings := map[string]string{
-		"log_min_messages":        "fatal",
+		"log_min_messages":        "log",
 		"log_min_error_statement": "panic",
 		"log_error_verbosity":     "terse",
 		"max_connections":         "200",
