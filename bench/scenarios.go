@@ -1,0 +1,158 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"hookonce/bench/load"
+)
+
+type measurement func(t *trial) (figures, error)
+
+// column is one thing that a scenario compares.
+type column struct {
+	label   string
+	setup   setup
+	measure measurement
+}
+
+type scenario struct {
+	name, about string
+	columns     []column
+}
+
+var scenarios = []scenario{
+	{"accepted", "Notices stored and answered, with no worker running.",
+		bothSides(setup{routes: toHTTP(""), count: 40_000}, throughput)},
+	{"sql", "From the first send to the last committed SQL effect.",
+		bothSides(setup{routes: toSQL, workers: 1, count: 20_000}, throughput)},
+	{"http", "From the first send to the last signed HTTP forward.",
+		bothSides(forwarding(""), throughput)},
+	{"lone", "One notice at a time on an idle system, forwarded over HTTP.",
+		bothSides(setup{routes: toHTTP(""), workers: 1, count: 200}, lone)},
+	{"fixed-rate", "Open loop at half of the side's own peak through to HTTP.",
+		bothSides(forwarding(""), fixedRate)},
+	{"duplicates", "A storm of copies of one notice, beside new notices.", []column{
+		ours("copies", setup{routes: toHTTP(""), count: 40_000}, duplicates),
+		ours("new notices", setup{routes: toHTTP(""), count: 40_000}, throughput),
+	}},
+	{"bad-signatures", "A flood of notices signed with the wrong secret. Transactions include the receiver's start.", []column{
+		ours("hookonce", setup{routes: toHTTP(""), count: 100_000}, badSignatures),
+	}},
+	{"large-bodies", "Ordinary notices while 200 bodies of 25 MB arrive at once.", []column{
+		ours("hookonce", setup{routes: toHTTP(""), count: 200}, largeBodies),
+	}},
+	{"slow-clients", "Ordinary notices while 5,000 connections stall in their headers or bodies.", []column{
+		ours("hookonce", setup{routes: toHTTP(""), count: 10_000}, slowClients),
+	}},
+	{"workers", "A destination that takes 100 ms, with a concurrency of 16 in each worker.", []column{
+		ours("4 workers", setup{routes: toSlowHTTP, workers: 4, count: 6_400}, throughput),
+		ours("1 worker", setup{routes: toSlowHTTP, workers: 1, count: 1_600}, throughput),
+	}},
+	{"stalled-route", "A live route beside one with a backlog and a destination that never answers.", []column{
+		ours("beside it", setup{routes: toLiveAndStalled, workers: 1, count: 20_000}, besideStalledRoute),
+		ours("alone", forwarding(""), throughput),
+	}},
+	{"backlog", "One worker drains the jobs that arrived while none ran, over HTTP.",
+		bothSides(setup{routes: toHTTP(""), count: 100_000}, backlog)},
+	{"soak", "Half of peak through to HTTP, for as long as -soak says.", []column{
+		ours("hookonce", forwarding(""), soak),
+	}},
+	{"sizes", "Bodies of each size, through to HTTP.", []column{
+		sized("200 B", 200, 20_000),
+		sized("1.5 KB", load.TypicalSize, 20_000),
+		sized("20 KB", 20_000, 5_000),
+		sized("1 MB", 1_000_000, 300),
+		sized("25 MB", 25_000_000, 20),
+	}},
+	{"routes", "Notices spread over 200 routes, through to HTTP.", []column{
+		ours("200 routes", setup{routes: toManyRoutes, workers: 1, count: 20_000}, throughput),
+		ours("1 route", forwarding(""), throughput),
+	}},
+	{"rules", "Routes with a rule, through to HTTP. With after, each notice has a SQL effect first.", []column{
+		ours("plain", forwarding(""), throughput),
+		ours("once_per", forwarding("once_per: body.data.object.id"), throughput),
+		ours("order", forwarding("order: {key: body.data.object.customer, by: body.data.object.n, late: run}"), throughput),
+		ours("after", setup{routes: toHTTPAfterSQL, workers: 1, count: 20_000}, throughput),
+	}},
+}
+
+func forwarding(rule string) setup { return setup{routes: toHTTP(rule), workers: 1, count: 20_000} }
+
+func ours(label string, s setup, measure measurement) column {
+	s.side = hookonce{}
+	return column{label, s, measure}
+}
+
+func bothSides(s setup, measure measurement) []column {
+	s.side = baseline{}
+	return []column{ours("hookonce", s, measure), {"baseline", s, measure}}
+}
+
+func sized(label string, size, count int) column {
+	const bytesInFlight = 50_000_000
+	return ours(label, setup{routes: toHTTP(""), workers: 1, count: count, size: size, connections: bytesInFlight / size}, throughput)
+}
+
+// measure runs the columns in turn, so that a drift in the machine's speed touches all alike.
+func (s scenario) measure(ctx context.Context, l *lab) (*table, error) {
+	results := &table{values: map[cell][]float64{}}
+	for run := 1; run <= l.runs; run++ {
+		for _, c := range s.columns {
+			measured, err := l.try(ctx, c.setup, c.measure)
+			if err != nil {
+				return nil, fmt.Errorf("%s, %s: %w", s.name, c.label, err)
+			}
+			log.Printf("%s, %s, run %d: %s %s", s.name, c.label, run, format(measured[0].value), measured[0].name)
+			results.record(c.label, measured)
+		}
+	}
+	return results, nil
+}
+
+func (t *trial) addHTTPRoute(r route, delay time.Duration) error {
+	sink, err := load.NewSink(delay)
+	if err != nil {
+		return err
+	}
+	r.to = httpDestination{sink}
+	t.sinks, t.routes = append(t.sinks, sink), append(t.routes, r)
+	return nil
+}
+
+func toHTTP(rule string) func(*trial) error {
+	return func(t *trial) error { return t.addHTTPRoute(route{name: "forward", event: load.Paid, rule: rule}, 0) }
+}
+
+func toSlowHTTP(t *trial) error {
+	return t.addHTTPRoute(route{name: "forward", event: load.Paid, rule: "concurrency: 16"}, 100*time.Millisecond)
+}
+
+func toSQL(t *trial) error {
+	t.routes = append(t.routes, route{name: "credit", event: load.Paid, to: sqlDestination{t.pool}})
+	_, err := t.pool.Exec(t.ctx, creditsTable)
+	return err
+}
+
+func toHTTPAfterSQL(t *trial) error {
+	return errors.Join(toHTTP("after: credit")(t), toSQL(t))
+}
+
+const stalledEvent = "charge.refunded"
+
+func toLiveAndStalled(t *trial) error {
+	return errors.Join(toHTTP("")(t), t.addHTTPRoute(route{name: "stalled", event: stalledEvent}, time.Hour))
+}
+
+func toManyRoutes(t *trial) error {
+	if err := toHTTP("")(t); err != nil {
+		return err
+	}
+	for i := 1; i < 200; i++ {
+		t.routes = append(t.routes, route{name: fmt.Sprint("forward-", i), event: fmt.Sprint("event.", i), to: t.routes[0].to})
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"hookonce/internal/local"
+)
+
+const (
+	stripeSecret  = "whsec_benchbenchbenchbenchbenchbench00"
+	forwardSecret = "whsec_YmVuY2hiZW5jaGJlbmNoYmVuY2hiZW5jaDAw"
+)
+
+type role string
+
+const (
+	receiverRole role = "receiver"
+	workerRole   role = "worker"
+	natsRole     role = "NATS"
+)
+
+// side is a system under measurement.
+type side interface {
+	name() string
+	// prepare provides what the side's services need in a trial.
+	prepare(t *trial) error
+	// command returns a service that takes notices at listen, and answers /readyz at ready.
+	command(t *trial, r role, listen, admin string) (cmd *exec.Cmd, ready string)
+}
+
+type hookonce struct{}
+
+func (hookonce) name() string { return "hookonce" }
+
+func (hookonce) prepare(t *trial) error {
+	config := "sources:\n  stripe:\n    sender: stripe\n    secrets: [env:STRIPE_SECRET]\nroutes:\n"
+	for _, r := range t.routes {
+		config += fmt.Sprintf("  %s:\n    source: stripe\n    events: [%s]\n    %s\n    %s\n", r.name, r.event, r.to.action(), r.rule)
+	}
+	if err := os.WriteFile(filepath.Join(t.dir, "hookonce.yaml"), []byte(config), 0o600); err != nil {
+		return err
+	}
+	port, err := local.FreePort()
+	if err != nil {
+		return err
+	}
+	t.natsAddr = local.Addr(port)
+	cmd := exec.Command(t.lab.program("natsd"), "-dir", t.natsDir(), "-port", strconv.Itoa(port))
+	return t.launch(natsRole, cmd, func() bool { return listens(t.natsAddr) })
+}
+
+func (hookonce) command(t *trial, r role, listen, admin string) (*exec.Cmd, string) {
+	cmd := exec.Command(t.lab.program(string(r)))
+	cmd.Env = append(t.environment(),
+		"HOOKONCE_CONFIG="+filepath.Join(t.dir, "hookonce.yaml"),
+		"HOOKONCE_DATABASE_URL="+t.databaseURL(),
+		"HOOKONCE_NATS_URL=nats://"+t.natsAddr,
+		"HOOKONCE_LISTEN="+listen,
+		"HOOKONCE_ADMIN_LISTEN="+admin,
+	)
+	return cmd, admin
+}
+
+// baseline serves the first route only.
+type baseline struct{}
+
+func (baseline) name() string { return "baseline" }
+
+func (baseline) prepare(*trial) error { return nil }
+
+func (baseline) command(t *trial, r role, listen, _ string) (*exec.Cmd, string) {
+	args := []string{"-role", string(r), "-listen", listen}
+	if to, forwards := t.routes[0].to.(httpDestination); forwards {
+		args = append(args, "-forward", to.URL())
+	}
+	cmd := exec.Command(t.lab.program("baseline"), append(args, strings.Fields(t.lab.baselineFlags)...)...)
+	cmd.Env = t.environment()
+	return cmd, listen
+}
