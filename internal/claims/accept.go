@@ -20,6 +20,17 @@ const (
 	Imported   Proof = -2
 )
 
+func (p Proof) String() string {
+	switch p {
+	case Reconciled:
+		return "reconciled"
+	case Imported:
+		return "imported"
+	default:
+		return "genuine"
+	}
+}
+
 // Flaw is something about a genuine notice that keeps it from simply running.
 type Flaw int16
 

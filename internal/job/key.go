@@ -13,13 +13,17 @@ import (
 type Key [16]byte
 
 // BusinessKey is the effect key of a route with `once_per`. effect is the route's `effect`, or its first name.
-func BusinessKey(effect, value string) Key { return keyOf("once_per", effect, value) }
+func BusinessKey(effect string, value ...string) Key {
+	return keyOf(append([]string{"once_per", effect}, value...)...)
+}
 
 // NoticeKey is the effect key of a route without `once_per`. source is the source's first name.
 func NoticeKey(effect, source, reference string) Key { return keyOf("notice", effect, source, reference) }
 
 // OrderKey names the line in which the jobs of a group with this value of `order.key` stand.
-func OrderKey(group, value string) Key { return keyOf("order", group, value) }
+func OrderKey(group string, value ...string) Key {
+	return keyOf(append([]string{"order", group}, value...)...)
+}
 
 func keyOf(parts ...string) Key {
 	text := make([]byte, 0, 256)

@@ -90,6 +90,7 @@ func (LeaseExpired) apply(c *Change, now time.Time) error {
 		Kind: AttemptEntry, Attempt: j.Attempt, Outcome: Uncertain.String(),
 		Cause: CauseLeaseExpired, Detail: Explain(CauseLeaseExpired),
 	}
+	token := j.Token
 	j.addDoubt(j.Attempt)
 	// A lost lease adds a doubt but spends no retry, so the difference counts them.
 	if now.Before(j.SafeUntil) && len(j.Doubts)-int(j.Failures) < maxLostLeases {
@@ -97,6 +98,7 @@ func (LeaseExpired) apply(c *Change, now time.Time) error {
 	} else {
 		j.stop(NeedsReview, CauseLeaseExpired, now)
 	}
+	j.Token = token // a worker that never heard that it had started can still say that it did nothing
 	return nil
 }
 

@@ -48,10 +48,13 @@ func (e Start) apply(c *Change, now time.Time) error {
 	return nil
 }
 
+// KeyFrozen reports whether the job's effect key has been used, and so must never change.
+func (j *Job) KeyFrozen() bool { return j.Attempt > 0 || j.InDoubt() && !j.Keys.Effect.IsZero() }
+
 // adopt takes the keys that today's config gives, except those that must not change: the effect key
 // after the first start, and the order key while doubt holds it.
 func (j *Job) adopt(keys Keys) {
-	if j.Attempt > 0 {
+	if j.KeyFrozen() {
 		keys.Effect = j.Keys.Effect
 	}
 	if j.InDoubt() && !j.Keys.Order.IsZero() {
@@ -111,11 +114,16 @@ type Judged struct {
 	State  State
 	Cause  string
 	Detail string
+	// Keys are set if they are known, so that a person's "done" also holds for the job's twins.
+	Keys Keys
 }
 
 func (e Judged) apply(c *Change, now time.Time) error {
 	if !c.Job.Ready() {
 		return ErrMovedOn
+	}
+	if e.Keys != (Keys{}) {
+		c.Job.adopt(e.Keys)
 	}
 	c.judge(e.State, e.Cause, e.Detail, now)
 	return nil

@@ -1,0 +1,46 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The database's pulse is copied to NATS, where a restore of Postgres does not reach it. So even workers
+// that were restarted with the restore can tell that the database has gone back.
+const pulseKey = "pulse"
+
+// LastPulse returns the saved pulse, or 0 if there is none.
+func (q *Queue) LastPulse(ctx context.Context) (int64, error) {
+	bucket, err := q.js.KeyValue(ctx, q.name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	entry, err := bucket.Get(ctx, pulseKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	pulse, _ := strconv.ParseInt(string(entry.Value()), 10, 64) // anything else counts as none
+	return pulse, nil
+}
+
+// SavePulse records a pulse that the database has committed.
+func (q *Queue) SavePulse(ctx context.Context, pulse int64) error {
+	bucket, err := q.js.KeyValue(ctx, q.name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		bucket, err = q.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: q.name, Replicas: q.replicas})
+	}
+	if err != nil {
+		return err
+	}
+	_, err = bucket.PutString(ctx, pulseKey, strconv.FormatInt(pulse, 10))
+	return err
+}

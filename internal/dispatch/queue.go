@@ -1,0 +1,196 @@
+// Package dispatch has all use of NATS JetStream. It carries job ids and nothing else, and nothing in it is
+// trusted: losing, repeating or reordering any message, or the whole stream, costs only time.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/job"
+)
+
+const (
+	requestTimeout = 2 * time.Second
+	retryWait      = 250 * time.Millisecond
+	pingInterval   = 2 * time.Second
+)
+
+// Config says how to reach NATS.
+type Config struct {
+	URL         string `name:"url" env:"URL" help:"NATS servers, separated by commas. May hold a user and password, or a token."`
+	Credentials string `name:"credentials" env:"CREDENTIALS" help:"NATS credentials file (JWT and seed)." type:"existingfile"`
+	CA          string `name:"ca" env:"CA" help:"PEM file of the authority that signed the NATS servers' certificates." type:"existingfile"`
+	Certificate string `name:"cert" env:"CERT" help:"PEM client certificate for NATS." type:"existingfile" and:"nats-client"`
+	Key         string `name:"key" env:"KEY" help:"PEM key of that certificate." type:"existingfile" and:"nats-client"`
+	Replicas    int    `name:"replicas" env:"REPLICAS" help:"Copies of the stream; 3 on a JetStream cluster. Unset, a new stream gets 1 and an existing one keeps its own."`
+}
+
+// Conn is a connection that reconnects for ever.
+type Conn struct {
+	nats     *nats.Conn
+	js       jetstream.JetStream
+	replicas int
+	log      zerolog.Logger
+	// doubt asks for the stream to be checked.
+	doubt chan struct{}
+}
+
+// Connect does not wait for a server. It fails only on settings that cannot work.
+func Connect(config Config, log zerolog.Logger) (*Conn, error) {
+	if config.Replicas < 0 || config.Replicas > 5 {
+		return nil, errors.New("the stream's replicas must be from 1 to 5")
+	}
+	c := &Conn{replicas: config.Replicas, log: log, doubt: make(chan struct{}, 1)}
+	complain := log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	options := []nats.Option{
+		nats.Name("hookonce"),
+		nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(retryWait), nats.ReconnectJitter(retryWait, retryWait),
+		nats.PingInterval(pingInterval), nats.FlusherTimeout(2 * pingInterval),
+		nats.ReconnectBufSize(-1), // Postgres is the buffer
+		nats.NoCallbacksAfterClientClose(),
+		nats.ConnectHandler(func(*nats.Conn) { c.doubtStream() }),
+		nats.ReconnectHandler(func(*nats.Conn) { c.doubtStream() }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn().Err(err).Msg("lost the connection to NATS") }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
+			complain.Warn().Err(err).Msg("cannot reach NATS; jobs wait in Postgres")
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complain.Warn().Err(err).Msg("NATS reports an error") }),
+	}
+	if config.Credentials != "" {
+		options = append(options, nats.UserCredentials(config.Credentials))
+	}
+	if config.CA != "" {
+		options = append(options, nats.RootCAs(config.CA))
+	}
+	if config.Certificate != "" {
+		options = append(options, nats.ClientCert(config.Certificate, config.Key))
+	}
+	var err error
+	if c.nats, err = nats.Connect(config.URL, options...); err != nil {
+		if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+			return nil, errors.New("the NATS URL cannot be read; write it as nats://USER:PASSWORD@HOST:4222, with special characters percent-encoded")
+		}
+		return nil, fmt.Errorf("the NATS settings cannot be used: %w", err)
+	}
+	c.js, err = jetstream.New(c.nats,
+		jetstream.WithDefaultTimeout(requestTimeout),
+		jetstream.WithPublishAsyncTimeout(requestTimeout),
+		jetstream.WithPublishAsyncErrHandler(func(jetstream.JetStream, *nats.Msg, error) { c.doubtStream() }))
+	if err != nil {
+		c.nats.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Conn) doubtStream() {
+	select {
+	case c.doubt <- struct{}{}:
+	default:
+	}
+}
+
+// Close sends what is buffered, if it can, and disconnects.
+func (c *Conn) Close() { c.nats.Close() }
+
+// Queue is one installation's stream. It keeps the stream in being, whoever deletes it.
+type Queue struct {
+	*Conn
+	name, subjects string
+	perMessage     map[int16]int
+
+	stream  atomic.Pointer[jetstream.Stream]
+	tickets chan []job.Ticket
+	stop    context.CancelFunc
+	loops   sync.WaitGroup
+}
+
+// Open starts the queue of an installation. perMessage is the most jobs of each route that share a message.
+// A Conn has one open Queue at a time.
+func (c *Conn) Open(installation string, perMessage map[int16]int) *Queue {
+	ctx, stop := context.WithCancel(context.Background())
+	q := &Queue{
+		Conn: c, name: "hookonce-" + installation, subjects: "hookonce." + installation + ".",
+		perMessage: perMessage, tickets: make(chan []job.Ticket, waitingCommits), stop: stop,
+	}
+	if c.nats.IsConnected() {
+		_ = q.ensureStream(ctx) // so that the first notice is published at once; keepStream reports a failure
+	}
+	c.doubtStream()
+	q.loops.Go(func() { q.keepStream(ctx) })
+	q.loops.Go(func() { q.publishTickets(ctx) })
+	return q
+}
+
+// Close publishes the tickets in hand and stops the queue. The Conn stays open.
+func (q *Queue) Close() {
+	q.stop()
+	q.loops.Wait()
+}
+
+// Ready reports whether NATS is connected and the stream was there when last checked.
+func (q *Queue) Ready() bool { return q.stream.Load() != nil && q.nats.IsConnected() }
+
+func (q *Queue) subject(route int16) string { return q.subjects + strconv.Itoa(int(route)) }
+
+func (q *Queue) keepStream(ctx context.Context) {
+	complain := q.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-q.doubt:
+		}
+		if !q.nats.IsConnected() {
+			continue // connecting raises a new doubt
+		}
+		if err := q.ensureStream(ctx); err != nil && ctx.Err() == nil {
+			complain.Warn().Err(err).Str("stream", q.name).
+				Msg("cannot open the stream; check that JetStream is on and that this account may create streams")
+			q.doubtStream()
+		}
+		pause(ctx, retryWait)
+	}
+}
+
+func (q *Queue) ensureStream(ctx context.Context) error {
+	stream, err := q.js.Stream(ctx, q.name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name: q.name, Subjects: []string{q.subjects + "*"}, Replicas: q.replicas,
+			Retention: jetstream.WorkQueuePolicy, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
+			MaxConsumers: maxRoutes, Duplicates: 30 * time.Second,
+		})
+	}
+	if err != nil {
+		q.stream.Store(nil)
+		return err
+	}
+	q.stream.Store(&stream)
+	if config := stream.CachedInfo().Config; q.replicas != 0 && config.Replicas != q.replicas {
+		config.Replicas = q.replicas
+		_, err = q.js.UpdateStream(ctx, config)
+	}
+	return err
+}
+
+// maxRoutes lifts the server's default of 1,000 consumers to the number of route ids.
+const maxRoutes = 1<<15 - 1
+
+func pause(ctx context.Context, wait time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+}

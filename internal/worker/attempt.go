@@ -1,0 +1,86 @@
+package worker
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// startAllowance is the part of leaseMargin that the start's commit may take from the action's time.
+const startAllowance = 2 * time.Second
+
+// attempt acts on a job whose start was sent at this time, and records the outcome.
+// A crash anywhere in here leaves the job started, and its lease then runs out as uncertain.
+func (r *route) attempt(p *plan, sent time.Time) {
+	began, attempt := time.Now(), p.Job.Attempt
+	result := r.perform(p, sent)
+	took := time.Since(began)
+	p.effect, p.Notice.Body = nil, nil // the outcome may wait a long time for Postgres
+
+	results, _ := r.worker.advance(claims.Step{Job: p.Job, Event: job.Report{
+		Attempt: attempt, Result: result, Retry: r.config.Retry, Jitter: rand.Float64(), Probe: p.Probe,
+	}})
+	r.freed <- struct{}{}
+
+	after := &p.Job
+	if len(results) > 0 {
+		after = &results[0].Job
+	}
+	r.metrics.observe(result.Outcome, took)
+	r.logJob(p, after).Int32("attempt", attempt).Stringer("outcome", result.Outcome).
+		Str("cause", result.Cause).Str("detail", result.Detail).Dur("took_ms", took).Msg("attempt")
+	r.wakeWaiters(p, after)
+}
+
+func (r *route) perform(p *plan, sent time.Time) (result job.Result) {
+	// The lease is counted from no earlier than sent, so this deadline falls before its end.
+	timeout := r.config.timeout()
+	deadline := sent.Add(min(time.Since(sent), startAllowance) + timeout)
+	// The lease may be gone already, or another config may have frozen another key since the job was planned.
+	if p.Job.State != job.Started || p.Job.Keys.Effect != p.Keys.Effect || time.Until(deadline) < timeout/2 {
+		return job.Result{Outcome: job.NotDone, Cause: job.CauseNeverSent, Detail: job.Explain(job.CauseNeverSent)}
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	defer func() {
+		if fault := recover(); fault != nil {
+			r.logPanic(p.Job.ID, fault)
+			result = job.Result{Outcome: job.Uncertain, Cause: job.CausePanic, Detail: job.Explain(job.CausePanic)}
+		}
+	}()
+	return p.effect.Perform(ctx)
+}
+
+// noteJudged follows a step that ended or held a job without an attempt.
+func (r *route) noteJudged(p *plan, after *job.Job) {
+	line := r.logJob(p, after).Str("cause", after.Cause)
+	if p.Stop != nil {
+		line = line.Str("detail", p.Stop.Detail)
+	}
+	line.Msg("judged")
+	r.wakeWaiters(p, after)
+}
+
+func (r *route) logJob(p *plan, after *job.Job) *zerolog.Event {
+	level := zerolog.InfoLevel
+	if after.State == job.NeedsReview || after.State == job.DeadLetter {
+		level = zerolog.WarnLevel
+	}
+	return r.log.WithLevel(level).Int64("job", after.ID).Str("source", p.Notice.Source).Str("reference", p.Notice.Reference).
+		Str("verification", p.Proof.String()).Str("state", string(after.State))
+}
+
+// wakeWaiters has the jobs that wait on this job's keys looked at now. That includes the job itself, in case
+// its obstacle went while its wait was being written.
+func (r *route) wakeWaiters(p *plan, after *job.Job) {
+	if r.route.SharesKeys || r.awaited {
+		r.worker.waker.note(p.EffectKey)
+	}
+	r.worker.waker.note(after.Keys.Order)
+	r.worker.waker.note(after.WaitsOn)
+}

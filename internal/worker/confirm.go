@@ -1,0 +1,56 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"hookonce/internal/actions"
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// confirmReviews asks the route's `confirm` about its reviews, until ctx ends. It runs apart from the
+// attempts, so it also covers those whose worker died.
+func (r *route) confirmReviews(ctx context.Context) {
+	const idle = 500 * time.Millisecond
+	store, count := r.worker.store, r.room(r.config.concurrency())
+	for wait := time.Duration(0); sleep(ctx, wait); {
+		var work []claims.Work
+		r.worker.runPass(ctx, "find reviews to confirm", func(ctx context.Context) (bool, error) {
+			ids, err := store.TakeConfirms(ctx, r.route.ID, count, r.config.timeout()+leaseMargin)
+			if len(ids) > 0 {
+				work, err = store.Load(ctx, ids)
+			}
+			return false, err
+		})
+		if wait = idle; len(work) == 0 || !r.knowsSources(ctx, work) {
+			continue
+		}
+		var asking sync.WaitGroup
+		for i := range work {
+			asking.Go(func() { r.confirm(ctx, &work[i]) })
+		}
+		asking.Wait()
+		wait = time.Duration(len(work)) * r.config.Rate.Interval()
+	}
+}
+
+func (r *route) confirm(ctx context.Context, work *claims.Work) {
+	p := r.plan(work)
+	answer := job.Confirmed{Answer: "unknown", Detail: "The request could not be made under today's config."}
+	if confirmer, ok := p.effect.(actions.Confirmer); ok {
+		askCtx, cancel := context.WithTimeout(ctx, r.config.timeout())
+		defer cancel()
+		confirmation := confirmer.Confirm(askCtx)
+		answer = job.Confirmed{Answer: confirmation.Answer.String(), Detail: confirmation.Detail}
+	}
+	if ctx.Err() != nil {
+		return // another worker asks when the hold ends
+	}
+	results, _ := r.worker.advance(claims.Step{Job: work.Job, Event: answer})
+	if len(results) > 0 && results[0].Applied() {
+		r.logJob(p, &results[0].Job).Str("answer", answer.Answer).Msg("confirm")
+		r.wakeWaiters(p, &results[0].Job)
+	}
+}

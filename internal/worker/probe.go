@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	"hookonce/internal/actions"
+)
+
+// probeBreakers tests the destinations whose breaker is open and due a probe.
+func (w *Worker) probeBreakers(serving context.Context, probes *sync.WaitGroup) Pass {
+	return func(ctx context.Context) (bool, error) {
+		if !w.store.CanDispatch() {
+			return false, nil
+		}
+		turns, err := w.store.TakeProbeTurns(ctx, w.routeIDs)
+		for _, id := range turns {
+			probes.Go(func() { w.runPass(serving, "probe a destination", w.routes[id].probe) })
+		}
+		return false, err
+	}
+}
+
+// probe lets one job through. Where the route has a `probe` URL, that must answer first; it does not close
+// the breaker by itself while jobs wait, as a destination that passes it and still fails would flap.
+func (r *route) probe(ctx context.Context) (bool, error) {
+	prober, harmless := r.action.(actions.Prober)
+	if harmless {
+		probeCtx, cancel := context.WithTimeout(ctx, passTimeout/2)
+		defer cancel()
+		if err := prober.Probe(probeCtx); err != nil {
+			r.log.Warn().Str("probe", err.Error()).Msg("the breaker stays open")
+			return false, nil
+		}
+	}
+	released, err := r.worker.store.ReleaseProbe(ctx, r.route.ID)
+	if released {
+		r.log.Warn().Msg("the breaker is open; trying one job")
+	}
+	if err == nil && !released && harmless {
+		err = r.worker.store.CloseBreaker(ctx, r.route.ID)
+	}
+	return false, err
+}

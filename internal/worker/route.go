@@ -1,0 +1,130 @@
+package worker
+
+import (
+	"context"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/actions"
+	"hookonce/internal/dispatch"
+)
+
+// route serves one route in one worker.
+type route struct {
+	*Rules
+	worker  *Worker
+	action  actions.Action
+	log     zerolog.Logger
+	metrics routeMetrics
+
+	// freed gets a token whenever an attempt's outcome is recorded.
+	freed chan struct{}
+	// attempts counts the attempts whose outcome is not recorded yet.
+	attempts sync.WaitGroup
+}
+
+// held is a message and the number of its jobs that are not yet taken up.
+type held struct {
+	*dispatch.Message
+	left int
+}
+
+type queuedJob struct {
+	id      int64
+	message *held
+}
+
+// serve takes up the route's jobs until ctx ends, and returns once all that it started are recorded.
+// It asks NATS only for as many as it has room to run, and starts them in the order of their arrival.
+func (r *route) serve(ctx context.Context) {
+	limit := r.config.concurrency()
+	r.freed = make(chan struct{}, limit)
+	wants, messages := make(chan int, 1), make(chan *dispatch.Message, limit+1)
+	go r.pull(ctx, wants, messages)
+
+	var queue []queuedJob
+	free, pulling, perMessage := limit, false, 1
+	receive := func(message *dispatch.Message) {
+		switch {
+		case message == nil:
+			pulling = false
+		case len(queue) >= r.room(limit):
+			message.GiveBack() // the messages held more jobs than the last ones did
+		default:
+			perMessage = len(message.Jobs)
+			h := &held{Message: message, left: perMessage}
+			for _, id := range message.Jobs {
+				queue = append(queue, queuedJob{id, h})
+			}
+		}
+	}
+	for ctx.Err() == nil {
+		for range len(r.freed) {
+			<-r.freed
+			free++
+		}
+		for range len(messages) {
+			receive(<-messages)
+		}
+		room := r.room(free)
+		if !pulling && room > len(queue) {
+			pulling = true
+			wants <- (room - len(queue) + perMessage - 1) / perMessage
+		}
+		if count := min(room, len(queue)); count > 0 {
+			if started, settled := r.takeUp(ctx, queue[:count]); settled {
+				free -= started
+				acknowledge(queue[:count])
+				queue = queue[count:]
+			}
+			continue
+		}
+		select {
+		case <-r.freed:
+			free++
+		case message := <-messages:
+			receive(message)
+		case <-ctx.Done():
+		}
+	}
+
+	close(wants)
+	for message := range messages {
+		receive(message)
+	}
+	for _, queued := range queue {
+		if queued.message.left > 0 {
+			queued.message.left = 0
+			queued.message.GiveBack()
+		}
+	}
+	r.attempts.Wait()
+}
+
+// room is the number of jobs to take up at once when this many slots are free.
+func (r *route) room(free int) int {
+	if r.config.Rate.Count > 0 {
+		return min(free, r.config.burst())
+	}
+	return free
+}
+
+// pull fetches the wanted number of messages, and sends nil at the end of each fetch.
+func (r *route) pull(ctx context.Context, wants <-chan int, messages chan<- *dispatch.Message) {
+	defer close(messages)
+	consumer := r.worker.queue.Consumer(r.route.ID)
+	for count := range wants {
+		consumer.Pull(ctx, count, func(message *dispatch.Message) { messages <- message })
+		messages <- nil
+	}
+}
+
+// acknowledge follows the commit. A crash before it only brings the message again.
+func acknowledge(taken []queuedJob) {
+	for _, queued := range taken {
+		if queued.message.left--; queued.message.left == 0 {
+			queued.message.Ack()
+		}
+	}
+}

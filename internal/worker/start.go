@@ -1,0 +1,106 @@
+package worker
+
+import (
+	"context"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// leaseMargin is how long a lease outlasts the action's timeout: time for the start's commit before the
+// action, and for the outcome's after it.
+const leaseMargin = 5 * time.Second
+
+// takeUp judges these jobs and starts those that may run. It returns how many it started, and whether all
+// are now in Postgres's care, so that their messages can go.
+func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, settled bool) {
+	ids := make([]int64, len(queued))
+	for i := range queued {
+		ids[i] = queued[i].id
+	}
+	var work []claims.Work
+	if !r.worker.persist(ctx, "load jobs", func() (err error) {
+		work, err = r.worker.store.Load(ctx, ids)
+		return err
+	}) {
+		return 0, false
+	}
+	if !r.knowsSources(ctx, work) {
+		return 0, false
+	}
+
+	var runnable, stopped []*plan
+	var stops []claims.Step
+	hold := func(p *plan, event job.Event) {
+		stopped, stops = append(stopped, p), append(stops, claims.Step{Job: p.Job, Event: event})
+	}
+	now := r.worker.store.Now()
+	for i := range work {
+		if !work[i].Job.Ready() || work[i].Job.RouteID != r.route.ID {
+			continue
+		}
+		p := r.plan(&work[i])
+		if r.screen(p, now); p.Stop != nil {
+			hold(p, *p.Stop)
+		} else {
+			runnable = append(runnable, p)
+		}
+	}
+	if r.config.Rate.Count > 0 && len(runnable) > 0 {
+		if runnable, settled = r.pace(ctx, runnable, queued, hold); !settled {
+			return 0, false
+		}
+	}
+	started = r.start(runnable, hold)
+
+	results, _ := r.worker.advance(stops...)
+	for i, result := range results {
+		if result.Applied() {
+			r.noteJudged(stopped[i], &result.Job)
+		}
+	}
+	return started, true
+}
+
+// start commits `started` for the plans, and only then launches their attempts.
+func (r *route) start(plans []*plan, hold func(*plan, job.Event)) (started int) {
+	steps := make([]claims.Step, len(plans))
+	for i, p := range plans {
+		steps[i] = claims.Step{Job: p.Job, Event: job.Start{
+			Token: p.token, Lease: r.config.timeout() + leaseMargin, SafeFor: r.config.SafeFor(), Keys: p.Keys, LostFrom: p.LostFrom,
+		}}
+	}
+	results, sent := r.worker.advance(steps...)
+	for i, result := range results {
+		switch p := plans[i]; {
+		case result.Obstacle != "":
+			p.Job = result.Job
+			hold(p, job.Blocked{Obstacle: result.Obstacle, Keys: p.Keys})
+		case result.Job.Token == p.token:
+			p.Job = result.Job
+			started++
+			r.attempts.Go(func() { r.attempt(p, sent) })
+		case result.Applied():
+			r.noteJudged(p, &result.Job)
+		}
+	}
+	return started
+}
+
+// knowsSources reads the catalog again if a job is from a source that a newer config has added.
+func (r *route) knowsSources(ctx context.Context, work []claims.Work) bool {
+	for i := range work {
+		if r.source(&work[i].Job) != nil {
+			continue
+		}
+		return r.worker.persist(ctx, "read the catalog", func() error {
+			catalog, err := r.worker.store.Catalog(ctx)
+			if err == nil {
+				r.catalog.Store(catalog)
+			}
+			return err
+		})
+	}
+	return true
+}

@@ -1,0 +1,151 @@
+// Package worker moves jobs from new through started to their end, and sweeps up after crashes.
+package worker
+
+import (
+	"context"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/dispatch"
+	"hookonce/internal/pgpool"
+)
+
+// Options are what a worker is made of.
+type Options struct {
+	Store        *claims.Store
+	Queue        *dispatch.Queue
+	Catalog      *claims.Catalog
+	Routes       map[string]*RouteConfig
+	Destinations *Destinations
+	// Identical is each source's `identical`, by name.
+	Identical map[string]string
+	Retention time.Duration
+	// Chores run beside the sweeper's own.
+	Chores  []Chore
+	Log     zerolog.Logger
+	Metrics *Metrics
+}
+
+// Worker serves the routes of one config.
+type Worker struct {
+	id        int64
+	store     *claims.Store
+	queue     *dispatch.Queue
+	routes    map[int16]*route
+	routeIDs  []int16
+	identical map[string]string
+	retention time.Duration
+	chores    []Chore
+	waker     waker
+	metrics   *Metrics
+
+	log, troubleLog zerolog.Logger
+	// recalled is set once the database's last pulse has been read from NATS.
+	recalled atomic.Bool
+	// life outlasts Run's context by the time that a drain may take.
+	life context.Context
+}
+
+// New makes a worker. It does nothing until Run.
+func New(o Options) *Worker {
+	w := &Worker{
+		id: rand.Int64(), store: o.Store, queue: o.Queue, routes: map[int16]*route{}, routeIDs: []int16{},
+		identical: o.Identical, retention: o.Retention, chores: o.Chores, metrics: o.Metrics,
+		waker: waker{noted: make(chan struct{}, 1)},
+		log:   o.Log, troubleLog: o.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 5 * time.Second}),
+	}
+	for name, rules := range NewRules(o.Routes, o.Catalog) {
+		w.routeIDs = append(w.routeIDs, rules.route.ID)
+		w.routes[rules.route.ID] = &route{
+			Rules: rules, worker: w, action: o.Destinations.Actions[name],
+			log: o.Log.With().Str("route", name).Logger(), metrics: o.Metrics.forRoute(name),
+		}
+	}
+	return w
+}
+
+// Ready reports whether the worker can take up jobs, as far as NATS goes.
+func (w *Worker) Ready() bool { return w.recalled.Load() && w.queue.Ready() }
+
+// drainMargin is how long past the longest timeout a stopping worker waits for Postgres to take its outcomes.
+const drainMargin = 10 * time.Second
+
+// Run works until ctx ends. It then starts nothing more, and returns when its open attempts are recorded.
+func (w *Worker) Run(ctx context.Context) {
+	life, die := context.WithCancel(context.WithoutCancel(ctx))
+	defer die()
+	w.life = life
+	var longest time.Duration
+	for _, r := range w.routes {
+		longest = max(longest, r.config.timeout())
+	}
+
+	var loops sync.WaitGroup
+	chores := append(w.sweeps(),
+		Chore{"record this worker's pulse", time.Second, w.beat},
+		Chore{"probe open breakers", 500 * time.Millisecond, w.probeBreakers(ctx, &loops)})
+	for _, chore := range append(chores, w.chores...) {
+		loops.Go(func() { w.repeat(ctx, chore) })
+	}
+	loops.Go(func() { w.wakeNoted(ctx) })
+	if w.recallPulse(ctx) {
+		for _, r := range w.routes {
+			loops.Go(func() { r.serve(ctx) })
+			if r.route.HasConfirm {
+				loops.Go(func() { r.confirmReviews(ctx) })
+			}
+		}
+	}
+
+	<-ctx.Done()
+	defer time.AfterFunc(longest+drainMargin, die).Stop()
+	loops.Wait()
+	leaveCtx, cancel := context.WithTimeout(life, time.Second)
+	defer cancel()
+	_ = w.store.Leave(leaveCtx, w.id) // if this fails, the worker's row soon counts as stale
+}
+
+// advance commits steps however long Postgres is away, as only this process knows what it did or did not do.
+// It returns when the successful try was sent, or no results if a drain ran out of time.
+func (w *Worker) advance(steps ...claims.Step) (results []claims.Stepped, sent time.Time) {
+	if len(steps) > 0 {
+		w.persist(w.life, "record a job's state", func() (err error) {
+			sent = time.Now()
+			results, err = w.store.Advance(w.life, steps...)
+			return err
+		})
+	}
+	return results, sent
+}
+
+const persistWait = 200 * time.Millisecond
+
+// persist tries until it works, and reports false if ctx ends first.
+func (w *Worker) persist(ctx context.Context, what string, try func() error) bool {
+	for {
+		err := try()
+		if err == nil || ctx.Err() != nil {
+			return err == nil
+		}
+		w.complain(what, err)
+		sleep(ctx, persistWait)
+	}
+}
+
+func (w *Worker) complain(what string, err error) {
+	w.troubleLog.Warn().Str("error", pgpool.Describe(err)).Msg("cannot " + what + "; trying again")
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, wait time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
+	}
+	return ctx.Err() == nil
+}
