@@ -38,7 +38,7 @@ func main() {
 	flag.DurationVar(&o.soak, "soak", 15*time.Minute, "length of the soak")
 	flag.StringVar(&o.dir, "dir", "/var/tmp", "where the stores keep their files; on a RAM disk commits would cost nothing")
 	flag.BoolVar(&o.keep, "keep", false, "keep the logs, configs and programs, as after a failure")
-	flag.StringVar(&o.baselineFlags, "baseline-flags", "", "tuning for the baseline, such as '-pool 32 -workers 500 -cooldown 20ms'")
+	flag.StringVar(&o.baselineFlags, "baseline-flags", "", "tuning for the baseline, such as '-pool 32 -workers 200 -cooldown 5ms'")
 	flag.Usage = func() {
 		flag.PrintDefaults()
 		fmt.Fprintln(os.Stderr, "\nScenarios:")

@@ -98,7 +98,7 @@ func lone(t *trial) (figures, error) {
 	defer client.Close()
 	var answered, acted load.Latencies
 	for i := range l.Count {
-		time.Sleep(30 * time.Millisecond) // Lets the last notice's bookkeeping end.
+		time.Sleep(50 * time.Millisecond) // Lets the last notice's bookkeeping end.
 		request, sent := l.Requests(l.First+i), time.Now()
 		if answer, err := client.Post(request); err != nil || answer != load.Accepted {
 			return nil, cmp.Or(err, fmt.Errorf("the answer was %q", answer))
@@ -160,8 +160,8 @@ func soak(t *trial) (figures, error) {
 func (t *trial) sample(length time.Duration) (samples figures, err error) {
 	const count = 5
 	before, began := t.sinks[0].Tally().Effects, time.Now()
-	for i := range time.Duration(count) {
-		at := length * (i + 1) / count
+	for i := range count {
+		at := length * time.Duration(i+1) / count
 		select {
 		case <-t.ctx.Done():
 			return nil, t.ctx.Err()

@@ -19,14 +19,14 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 )
 
-// The defaults of pool, workers and cooldown gave the best rates of those tried on two cores.
+// With the default cooldown, 100 ms, fetching would limit the rate. Pools of 8 to 32 did alike on two cores.
 var (
 	role     = flag.String("role", "receiver", "receiver or worker")
 	listen   = flag.String("listen", "", "address for /hooks/stripe and /readyz")
 	forward  = flag.String("forward", "", "URL to forward notices to; without it the effect is a SQL insert")
 	poolSize = flag.Int("pool", 16, "database connections")
-	workers  = flag.Int("workers", 200, "jobs at once")
-	cooldown = flag.Duration("cooldown", 5*time.Millisecond, "River's FetchCooldown")
+	workers  = flag.Int("workers", 500, "jobs at once")
+	cooldown = flag.Duration("cooldown", 20*time.Millisecond, "River's FetchCooldown")
 )
 
 // noticeArgs holds the body as a string, since jsonb would not keep its exact bytes.
