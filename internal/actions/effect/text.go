@@ -1,9 +1,11 @@
 package effect
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
+	"hookonce/internal/expr"
 	"hookonce/internal/secret"
 )
 
@@ -17,6 +19,11 @@ func OpenText(text string) (func() string, error) {
 		return nil, err
 	}
 	return value.Reveal, nil
+}
+
+// HasHoles reports whether a template's text depends on the notice.
+func HasHoles(parts []expr.Part) bool {
+	return slices.ContainsFunc(parts, func(part expr.Part) bool { return part.Hole != nil })
 }
 
 // OneLine turns each control character into a space, so that text cannot end the header it stands in.

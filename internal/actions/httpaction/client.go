@@ -126,7 +126,9 @@ func (c *client) do(request *http.Request, wantBody bool) (answer, error) {
 	case response.Body != http.NoBody:
 		giveUp := time.AfterFunc(maxDrainWait, conn.drop)
 		_, _ = io.CopyN(io.Discard, response.Body, maxDrainBytes) // the status has settled the outcome
-		giveUp.Stop()
+		if !giveUp.Stop() {
+			conn.drop()
+		}
 	}
 	_ = response.Body.Close()
 	c.giveBack(conn)

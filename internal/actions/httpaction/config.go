@@ -115,7 +115,7 @@ func (c *Config) Validate() error {
 	}
 	if c.Probe != nil {
 		problems = append(problems, setting.Under(validateTarget(c.Probe.URL, c.Probe.Headers), "probe"))
-		if c.Probe.URL.hasHoles() || len(c.Probe.Headers.withoutHoles()) < len(c.Probe.Headers) {
+		if effect.HasHoles(c.Probe.URL.rest) || len(c.Probe.Headers.withoutHoles()) < len(c.Probe.Headers) {
 			bad("probe", "a probe belongs to no notice, so it has no {{ }} holes; remove them")
 		}
 	}

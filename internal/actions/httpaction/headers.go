@@ -46,17 +46,15 @@ func (v *HeaderValue) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-func hasHoles(parts []expr.Part) bool {
-	return slices.ContainsFunc(parts, func(part expr.Part) bool { return part.Hole != nil })
-}
-
 func (h Headers) has(name string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(h)), func(own string) bool { return strings.EqualFold(own, name) })
 }
 
 func (h Headers) withoutHoles() Headers {
 	fixed := maps.Clone(h)
-	maps.DeleteFunc(fixed, func(_ string, value HeaderValue) bool { return value.text != nil && hasHoles(value.text.Parts()) })
+	maps.DeleteFunc(fixed, func(_ string, value HeaderValue) bool {
+		return value.text != nil && effect.HasHoles(value.text.Parts())
+	})
 	return fixed
 }
 
@@ -75,7 +73,7 @@ func (h Headers) validate() error {
 			bad("hookonce sets this header itself; remove it")
 		case value.text == nil:
 			bad("empty; write text, or env:NAME for a secret")
-		case hasHoles(value.text.Parts()):
+		case effect.HasHoles(value.text.Parts()):
 			if canonical == "Host" {
 				bad("a host is never a hole; write it out")
 			}

@@ -96,8 +96,6 @@ func (u URL) String() string {
 	return u.source
 }
 
-func (u URL) hasHoles() bool { return hasHoles(u.rest) }
-
 // filledURL is a URL whose holes are filled, and whose secret is not yet.
 type filledURL struct {
 	ref  secret.Ref

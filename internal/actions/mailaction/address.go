@@ -3,7 +3,7 @@ package mailaction
 import (
 	"errors"
 	"net/mail"
-	"slices"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -18,25 +18,31 @@ const (
 
 var errAddress = errors.New("not one mail address; write name@example.com or Name <name@example.com>, one an entry")
 
-func isFixed(entry *expr.Template) bool {
-	return !slices.ContainsFunc(entry.Parts(), func(part expr.Part) bool { return part.Hole != nil })
-}
+// oneAddress matches what may be written around the holes of an entry.
+var oneAddress = regexp.MustCompile(`^([^<>@]*<[^<>,]*>\s*|[^<>,]*)$`)
 
 func validateAddress(entry *expr.Template) error {
 	if entry == nil || entry.String() == "" {
 		return errors.New("missing; write an address, such as Shop <shop@example.com>")
 	}
-	if !isFixed(entry) {
-		return nil
+	if !effect.HasHoles(entry.Parts()) {
+		_, err := addressesOf(entry, nil)
+		return err
 	}
-	_, err := addressesOf(entry, nil)
-	return err
+	var written string
+	for _, part := range entry.Parts() {
+		written += part.Literal
+	}
+	if !oneAddress.MatchString(written) {
+		return errAddress
+	}
+	return nil
 }
 
 // addressesOf fills an entry. Holes never add a recipient: before a written < they are a name
 // whatever they hold, and the rest must be exactly one address.
 func addressesOf(entry *expr.Template, scope *expr.Scope) ([]*mail.Address, error) {
-	if isFixed(entry) {
+	if !effect.HasHoles(entry.Parts()) {
 		list, err := mail.ParseAddressList(entry.String())
 		if err != nil || len(list) == 0 {
 			return nil, errAddress

@@ -83,7 +83,7 @@ func (f failure) defeatsGuard() bool {
 // mayHaveCommitted is false only where Postgres itself reported the rollback. A pooler reports a
 // lost server with class 08, and a backend that is ended while it commits may have got through.
 func (f failure) mayHaveCommitted() bool {
-	if !f.commitSent || pgconn.SafeToRetry(f.err) {
+	if _, unsent := errors.AsType[unsentError](f.err); unsent || !f.commitSent {
 		return false
 	}
 	server, ok := errors.AsType[*pgconn.PgError](f.err)

@@ -30,7 +30,7 @@ func exchange(ctx context.Context, conn *pgconn.PgConn, prepared map[string]stri
 		}
 		name, ok := prepared[each.sql]
 		if !ok {
-			name = "hookonce_" + strconv.Itoa(len(prepared))
+			name = statementName(len(prepared))
 			prepared[each.sql] = name
 			pipeline.SendPrepare(name, each.sql, nil)
 		}
@@ -59,11 +59,13 @@ func exchange(ctx context.Context, conn *pgconn.PgConn, prepared map[string]stri
 	return tags, err
 }
 
+func statementName(number int) string { return "hookonce_" + strconv.Itoa(number) }
+
 // forgetFrom drops the names after the first count, which the server skipped because of an error.
 func forgetFrom(prepared map[string]string, count int, commands []command) {
 	for number := len(prepared) - 1; number >= count; number-- {
 		for _, each := range commands {
-			if prepared[each.sql] == "hookonce_"+strconv.Itoa(number) {
+			if prepared[each.sql] == statementName(number) {
 				delete(prepared, each.sql)
 			}
 		}
@@ -72,6 +74,3 @@ func forgetFrom(prepared map[string]string, count int, commands []command) {
 
 // unsentError is the reason why an exchange was not begun.
 type unsentError struct{ error }
-
-// SafeToRetry answers pgconn.SafeToRetry.
-func (unsentError) SafeToRetry() bool { return true }
