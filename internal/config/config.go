@@ -1,0 +1,138 @@
+// Package config reads hookonce.yaml. Each package owns its part; this one composes them, checks them
+// against each other, and gives each mistake its file and line.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/ingest"
+	"hookonce/internal/setting"
+	"hookonce/internal/worker"
+)
+
+const (
+	defaultRetention = 7 * 24 * time.Hour
+	maxFileSize      = 4 << 20
+)
+
+// Config says which notices hookonce takes, and what each one causes.
+type Config struct {
+	// Sources are the endpoints that senders post to, by name: POST /hooks/NAME.
+	Sources map[string]*Source `yaml:"sources"`
+	// Routes are the rules, by name: these notices cause this one action. Default: none, so notices are only stored.
+	Routes map[string]*worker.RouteConfig `yaml:"routes"`
+	// Retention is how long a payload is kept after its last job ends; 0 is allowed. Claims stay for ever. Default: 7d.
+	Retention *setting.Duration `yaml:"retention"`
+
+	file string
+	root *yaml.Node
+}
+
+// Source is one endpoint of a sender: POST /hooks/NAME.
+type Source struct {
+	ingest.SourceConfig `yaml:",inline"`
+}
+
+// Load reads a file as Parse does. The error for a missing file wraps fs.ErrNotExist.
+func Load(path string) (*Config, error) {
+	text, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w; write one with `hookonce init`, or name yours with --config", path, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the config: %w; name a readable file with --config", err)
+	}
+	return Parse(path, text)
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxFileSize+1))
+}
+
+// Parse decodes and validates a config, with no secret and no network. Its error is Mistakes, which holds all of them.
+func Parse(name string, text []byte) (*Config, error) {
+	c := &Config{file: name}
+	var d decoder
+	if c.root = d.document(text); c.root != nil {
+		d.decode(place{node: c.root, line: c.root.Line}, reflect.ValueOf(c).Elem())
+		c.fillEmpty()
+		for _, problem := range setting.Problems(c.validate()) {
+			if !d.explains(problem.Path) {
+				d.fail(place{path: problem.Path, line: c.line(problem.Path)}, problem.Message)
+			}
+		}
+	}
+	if len(d.mistakes) > 0 {
+		return nil, d.mistakes.in(name)
+	}
+	return c, nil
+}
+
+// fillEmpty lets a name with nothing under it be told what it lacks.
+func (c *Config) fillEmpty() {
+	for name, source := range c.Sources {
+		if source == nil {
+			c.Sources[name] = &Source{}
+		}
+	}
+	for name, route := range c.Routes {
+		if route == nil {
+			c.Routes[name] = &worker.RouteConfig{}
+		}
+	}
+}
+
+// File is the name that the config was read under.
+func (c *Config) File() string { return c.file }
+
+// SourceNames are sorted.
+func (c *Config) SourceNames() []string { return slices.Sorted(maps.Keys(c.Sources)) }
+
+// RouteNames are sorted.
+func (c *Config) RouteNames() []string { return slices.Sorted(maps.Keys(c.Routes)) }
+
+// Specs describes the sources and routes to the catalog, sorted by name.
+func (c *Config) Specs() claims.Specs {
+	var specs claims.Specs
+	for _, name := range c.SourceNames() {
+		source := c.Sources[name]
+		specs.Sources = append(specs.Sources,
+			claims.SourceSpec{Name: name, Lineage: source.Lineage, Sender: source.Sender, ReferenceRule: source.ReferenceRule()})
+	}
+	for _, name := range c.RouteNames() {
+		specs.Routes = append(specs.Routes, c.Routes[name].Spec(name))
+	}
+	return specs
+}
+
+// IngestSources is the part of each source that accepting a notice needs.
+func (c *Config) IngestSources() map[string]ingest.SourceConfig {
+	sources := make(map[string]ingest.SourceConfig, len(c.Sources))
+	for name, source := range c.Sources {
+		sources[name] = source.SourceConfig
+	}
+	return sources
+}
+
+// RetentionPeriod is `retention`, or its default.
+func (c *Config) RetentionPeriod() time.Duration {
+	if c.Retention == nil {
+		return defaultRetention
+	}
+	return time.Duration(*c.Retention)
+}
