@@ -148,6 +148,7 @@ func TestSQLWriteMustChangeARow(t *testing.T) {
 		"WITH u AS (INSERT INTO notes SELECT id FROM customers WHERE id = @v) SELECT bump()",
 		"WITH RECURSIVE r(a, b) AS (SELECT 1, 1 UNION ALL SELECT a, b FROM r) SEARCH DEPTH FIRST BY a, b SET o CYCLE a, b SET c USING p " + update,
 		"MERGE INTO customers USING (SELECT 1) one ON id = @v WHEN MATCHED THEN UPDATE SET credit = credit + 1",
+		update + " AND credit >= (SELECT 0)",
 		"UPDATE ruled SET credit = credit + 1 WHERE id = @v",
 	} {
 		db.exec("UPDATE customers SET credit = 0")
@@ -158,11 +159,33 @@ func TestSQLWriteMustChangeARow(t *testing.T) {
 		}
 		require.Equal(t, "3", db.credit(), sql)
 	}
+	// The missing row is the cause, not the error that it leads to in a later statement.
+	chained := db.route(update+" AND credit >= (SELECT 0)", "INSERT INTO notes SELECT 1 / count(*) FROM customers WHERE id = @v")
+	requireVerdict(t, done, perform(t, chained, v(`"ann"`)))
+	requireVerdict(t, noRow, perform(t, chained, v(`"nobody"`)))
+
 	for _, sql := range []string{fmt.Sprintf("{sql: %q, optional: true}", update), "SELECT FROM customers WHERE id = @v FOR UPDATE"} {
 		action := db.route(sql)
 		requireVerdict(t, done, perform(t, action, v(`"nobody"`)))
 		requireVerdict(t, done, perform(t, action, v(`"nobody"`)))
 	}
+}
+
+func TestSQLSubqueryRunsOnceWhenItsRowIsContended(t *testing.T) {
+	t.Parallel()
+	db := newShop(t)
+	db.exec("CREATE SEQUENCE calls")
+	action := db.route("UPDATE customers SET credit = credit + (SELECT sign(nextval('calls'))) WHERE id = 'ann'")
+	requireVerdict(t, done, perform(t, action, "{}"))
+	blocker, err := db.pool.Begin(t.Context())
+	require.NoError(t, err)
+	_, err = blocker.Exec(t.Context(), "UPDATE customers SET credit = credit")
+	require.NoError(t, err)
+	result := background(prepare(t, action, inputOf("{}")))
+	db.awaitLockWaiters(1)
+	require.NoError(t, blocker.Commit(t.Context()))
+	requireVerdict(t, done, <-result)
+	require.Equal(t, "2", db.text("SELECT last_value FROM calls"))
 }
 
 func TestSQLArguments(t *testing.T) {
@@ -249,7 +272,7 @@ func TestSQLProcedureCannotCommit(t *testing.T) {
 
 func BenchmarkSQL(b *testing.B) {
 	db := shopAt(b, testkit.OwnPostgres(b).URL("postgres"))
-	for name, statement := range map[string]string{"one trip": "INSERT INTO notes VALUES (@v)", "stepwise": "CALL add_note(@v)"} {
+	for name, statement := range map[string]string{"one trip": "INSERT INTO notes VALUES (@v)", "two trips": "CALL add_note(@v)"} {
 		action := db.route(statement)
 		b.Run(name, func(b *testing.B) { benchmark(b, action, v(`"note"`)) })
 	}

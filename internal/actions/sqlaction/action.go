@@ -45,7 +45,7 @@ func Open(config *Config, pools *Pools, timeout time.Duration) (effect.Action, e
 		config: config, names: config.argNames(), statements: statements, timeout: timeout,
 		share: share{database: db, first: make(chan struct{}, 1)},
 	}
-	opened.oneTrip.Store(!slices.ContainsFunc(statements, func(s *statement) bool { return !s.oneTrip() }))
+	opened.oneTrip.Store(!slices.ContainsFunc(statements, func(s *statement) bool { return !s.oneTrip }))
 	return opened, nil
 }
 
@@ -137,38 +137,57 @@ func (t *transaction) oneTrip(ctx context.Context, conn *pgconn.PgConn, shapes [
 	return failure{err: err, step: atReceipt + len(tags), commitSent: true}
 }
 
-// stepwise checks each statement's result before it goes on. Without shapes it learns them, and prepares nothing.
+// stepwise checks the statements' results before it commits. Without shapes it learns them, and prepares nothing.
 func (t *transaction) stepwise(ctx context.Context, conn *pgconn.PgConn, shapes [][]shape) failure {
 	defer rollBack(ctx, conn)
 	prepared, learning := preparedOn(conn), shapes == nil
 	if learning {
 		prepared, shapes = nil, make([][]shape, len(t.action.statements))
 	}
-	_, err := exchange(ctx, conn, prepared, command{sql: "BEGIN"}, t.receipt(ctx))
-	if err != nil {
-		return failure{err: err, step: atReceipt}
-	}
+	oneByOne := learning || t.size() > maxOneTripBytes
+	// A statement is described only after those before it have run, as it may depend on them.
+	queued, first := []command{{sql: "BEGIN"}, t.receipt(ctx)}, atReceipt-1
 	for i, each := range t.action.statements {
+		if oneByOne {
+			if failed := t.runChecked(ctx, conn, prepared, queued, first); failed.err != nil {
+				return failed
+			}
+			queued, first = nil, i
+		}
 		if learning && len(each.params) > 0 {
+			var err error
 			if shapes[i], err = describe(ctx, conn, each.stepwise); err != nil {
 				return failure{err: err, step: i}
 			}
 		}
-		tags, err := exchange(ctx, conn, prepared, command{sql: each.stepwise, params: t.params(each, shapes[i])})
-		switch {
-		case err != nil:
-			return failure{err: err, step: i}
-		case conn.TxStatus() != inTransaction || tags[0].String() == "COMMIT" || tags[0].String() == "ROLLBACK":
-			return failure{err: errEnded, step: i}
-		case each.countByTag && tags[0].RowsAffected() == 0:
-			return failure{err: errNoRow, step: i}
-		}
+		queued = append(queued, command{sql: each.stepwise, params: t.params(each, shapes[i])})
+	}
+	if failed := t.runChecked(ctx, conn, prepared, queued, first); failed.err != nil {
+		return failed
 	}
 	if learning {
 		t.action.learned.Store(&shapes)
 	}
-	_, err = exchange(ctx, conn, nil, command{sql: "COMMIT"})
+	_, err := exchange(ctx, conn, nil, command{sql: "COMMIT"})
 	return failure{err: err, step: atCommit, commitSent: true}
+}
+
+// runChecked runs commands inside the transaction. first is the step of the first; BEGIN comes just before the receipt.
+func (t *transaction) runChecked(ctx context.Context, conn *pgconn.PgConn, prepared map[string]string, commands []command, first int) failure {
+	tags, err := exchange(ctx, conn, prepared, commands...)
+	for i, tag := range tags {
+		switch step := first + i; {
+		case step <= atReceipt:
+		case tag.String() == "COMMIT", tag.String() == "ROLLBACK":
+			return failure{err: errEnded, step: step}
+		case t.action.statements[step].countByTag && tag.RowsAffected() == 0:
+			return failure{err: errNoRow, step: step}
+		}
+	}
+	if err == nil && conn.TxStatus() != inTransaction {
+		err = errEnded
+	}
+	return failure{err: err, step: max(first+min(len(tags), len(commands)-1), atReceipt)}
 }
 
 // The transaction states that a connection reports.

@@ -50,7 +50,7 @@ func rehearse(ctx context.Context, conn *pgconn.PgConn, each *statement) error {
 	case err != nil:
 	case each.verb == "SET": // later statements may depend on its role or search path
 		_, err = exchange(ctx, conn, nil, command{sql: each.stepwise})
-	case each.oneTrip(), each.verb == "MERGE":
+	case each.isQuery(), each.verb == "MERGE":
 		_, err = exchange(ctx, conn, nil, command{sql: "EXPLAIN " + each.stepwise, params: make([][]byte, len(each.params))})
 	default:
 		_, err = conn.Prepare(ctx, "", each.stepwise, nil)

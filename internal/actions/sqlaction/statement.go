@@ -32,10 +32,11 @@ type statement struct {
 	// stepwise is sent when the commit waits for our check: as written, wherever the command tag can tell.
 	stepwise   string
 	countByTag bool
+	// oneTrip means that the statement cannot end the transaction, and that guarded is all the check it needs.
+	oneTrip bool
 }
 
-// oneTrip reports whether the statement can neither end the transaction nor needs its command tag checked.
-func (s *statement) oneTrip() bool { return slices.Contains(queryVerbs, s.verb) }
+func (s *statement) isQuery() bool { return slices.Contains(queryVerbs, s.verb) }
 
 func compile(config Statement, isArg func(name string) bool) (*statement, error) {
 	tokens, err := lex(config.SQL, isArg)
@@ -57,10 +58,11 @@ func compile(config Statement, isArg func(name string) bool) (*statement, error)
 		return nil, err
 	}
 	compiled := &statement{verb: parsed.main[0].text, params: params, guarded: text, stepwise: text}
+	compiled.oneTrip = compiled.isQuery()
 	switch {
 	case config.Optional, !parsed.mainWrites() && len(parsed.writes) == 0:
-	case compiled.verb == "MERGE":
-		compiled.countByTag = true
+	case compiled.verb == "MERGE", len(parsed.writes) == 0 && mayRecheckSubquery(tokens):
+		compiled.countByTag, compiled.oneTrip = true, false
 	case len(parsed.writes) == 0:
 		compiled.guarded, compiled.countByTag = parsed.guard(text), true
 	default:
@@ -68,6 +70,18 @@ func compile(config Statement, isArg func(name string) bool) (*statement, error)
 		compiled.stepwise = compiled.guarded
 	}
 	return compiled, nil
+}
+
+// mayRecheckSubquery finds a statement whose meaning the guard could change. When a row turns out to have
+// been updated meanwhile, Postgres runs a subquery again inside WITH, but not outside: a volatile one would act twice.
+func mayRecheckSubquery(tokens []token) bool {
+	var subquery, waitsForRows bool
+	for i, each := range tokens {
+		after := func(text string) bool { return i > 0 && tokens[i-1].is(text) }
+		subquery = subquery || after("(") && slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "TABLE"}, each.is)
+		waitsForRows = waitsForRows || each.is("UPDATE") && !after("DO") || each.is("DELETE") || each.is("SHARE")
+	}
+	return subquery && waitsForRows
 }
 
 func refuseUnsafe(tokens []token) error {
