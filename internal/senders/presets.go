@@ -114,3 +114,6 @@ func unknownSender(name string) string {
 	}
 	return fmt.Sprintf("unknown sender %q; %s", name, remedy)
 }
+
+// HasFamilies reports whether a sender's event types are FAMILY.ACTION, where routes may name the family alone.
+func HasFamilies(sender string) bool { return presets()[sender].Families }
