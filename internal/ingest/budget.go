@@ -1,0 +1,131 @@
+package ingest
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"hookonce/internal/setting"
+)
+
+const (
+	// DefaultMemoryBudget is the memory for all bodies in flight, unless Options say otherwise.
+	DefaultMemoryBudget = 128 << 20
+	// largeBody is the size above which a body may not use the quarter of the budget that is kept for small ones.
+	largeBody = 256 << 10
+)
+
+// budget shares out the memory for bodies in flight. When it is full, room is made at the cost of
+// bodies that have stalled, and of large ones that have got less far than the one that asks.
+type budget struct {
+	limit, largeLimit int
+	gauge             prometheus.Gauge
+
+	mu              sync.Mutex
+	used, largeUsed int
+	arriving        map[*share]struct{}
+}
+
+// share is one request's part of the budget.
+type share struct {
+	// interrupt ends a read that waits for the client.
+	interrupt func()
+	// stalledAt is the time after epoch from which the body counts as stalled.
+	stalledAt atomic.Int64
+	evicted   atomic.Bool
+
+	held  int
+	large bool
+}
+
+// epoch lets an atomic hold a time on the monotonic clock.
+var epoch = time.Now()
+
+// newBudget always has room for the largest body, both compressed and inflated.
+func newBudget(limit setting.Size, maxBody int, gauge prometheus.Gauge) *budget {
+	total := int(cmp.Or(limit, DefaultMemoryBudget))
+	kept := total / 4
+	large := max(total-kept, 2*(maxBody+1))
+	return &budget{limit: large + kept, largeLimit: large, gauge: gauge, arriving: map[*share]struct{}{}}
+}
+
+// grow adds n bytes to a share. If it cannot, the share is freed at once, so that the others can finish.
+func (b *budget) grow(s *share, n int, large bool) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s.evicted.Load() {
+		return false
+	}
+	held := s.held
+	b.free(s)
+	s.large = s.large || large || held+n > largeBody
+	if !b.makeRoom(held, held+n, s.large) {
+		return false
+	}
+	b.charge(s, held+n)
+	b.arriving[s] = struct{}{}
+	return true
+}
+
+// makeRoom evicts nobody unless that is enough.
+func (b *budget) makeRoom(held, wanted int, large bool) bool {
+	short, largeShort := b.used+wanted-b.limit, 0
+	if large {
+		largeShort = b.largeUsed + wanted - b.largeLimit
+	}
+	if short <= 0 && largeShort <= 0 {
+		return true
+	}
+	var victims []*share
+	now := int64(time.Since(epoch))
+	for other := range b.arriving {
+		yields := other.stalledAt.Load() < now || large && other.large && other.held < held
+		if !yields || short <= 0 && !other.large {
+			continue
+		}
+		victims, short = append(victims, other), short-other.held
+		if other.large {
+			largeShort -= other.held
+		}
+		if short <= 0 && largeShort <= 0 {
+			for _, victim := range victims {
+				b.free(victim)
+				victim.evicted.Store(true)
+				victim.interrupt()
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// keep ends the time in which a share can be evicted. It reports false if that has happened.
+func (b *budget) keep(s *share) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.arriving, s)
+	return !s.evicted.Load()
+}
+
+func (b *budget) release(s *share) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.free(s)
+}
+
+func (b *budget) free(s *share) {
+	b.charge(s, -s.held)
+	delete(b.arriving, s)
+}
+
+func (b *budget) charge(s *share, n int) {
+	s.held += n
+	b.used += n
+	if s.large {
+		b.largeUsed += n
+	}
+	b.gauge.Add(float64(n))
+}

@@ -1,0 +1,45 @@
+// Package ingest accepts notices, with or without HTTP: it verifies, routes and claims them.
+package ingest
+
+import (
+	"cmp"
+	"errors"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/senders"
+	"hookonce/internal/setting"
+)
+
+const (
+	defaultMaxBody = 32 << 20
+	// largestMaxBody keeps a claim well below the 1 GB that one Postgres message can hold.
+	largestMaxBody = 256 << 20
+)
+
+// SourceConfig is one endpoint of a sender: POST /hooks/{source}.
+type SourceConfig struct {
+	senders.Config `yaml:",inline"`
+	claims.Lineage `yaml:",inline"`
+	// MaxBody is the largest body that is taken, also once decompressed; at most 256MiB. Default: 32MiB.
+	MaxBody setting.Size `yaml:"max_body"`
+	// Rate limits the genuine requests that each receiver takes, such as 100/s. Default: no limit.
+	Rate setting.Rate `yaml:"rate"`
+	// Retired answers every request with 410 and keeps the source's history. It then needs no secrets. Default: false.
+	Retired bool `yaml:"retired"`
+}
+
+// Validate reports every mistake that can be told without a secret.
+func (c *SourceConfig) Validate() error {
+	var err error
+	if c.Retired {
+		_, err = senders.NewReader("", c.Config)
+	} else {
+		err = c.Config.Validate()
+	}
+	if c.MaxBody > largestMaxBody {
+		err = errors.Join(err, setting.Bad("max_body", "a body is stored in one piece; write 256MiB or less"))
+	}
+	return err
+}
+
+func (c *SourceConfig) maxBody() int { return int(cmp.Or(c.MaxBody, defaultMaxBody)) }

@@ -1,0 +1,224 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/rs/zerolog"
+	"golang.org/x/time/rate"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/pgpool"
+	"hookonce/internal/senders"
+	"hookonce/internal/setting"
+)
+
+// claimTimeout leaves time to answer the most impatient senders, which wait for three seconds.
+const claimTimeout = 2500 * time.Millisecond
+
+// Options are a receiver's settings apart from its sources.
+type Options struct {
+	Log     zerolog.Logger
+	Metrics *Metrics
+	// MemoryBudget bounds the buffers of all bodies in flight, as sent and as inflated, apart from bodies under
+	// 4 KiB. A quarter is kept for small bodies, and the rest is raised to twice the largest max_body if it is less.
+	// Default: DefaultMemoryBudget.
+	MemoryBudget setting.Size
+}
+
+// Receiver answers senders over HTTP.
+type Receiver struct {
+	log       zerolog.Logger
+	endpoints map[string]*endpoint
+	unknown   *endpoint // stands for every name that no source has
+	senders   []*senders.Sender
+	budget    *budget
+	refusals  *refusalLog
+	intake    atomic.Pointer[Intake]
+	attached  chan struct{}
+	now       func() time.Time
+}
+
+// endpoint is one source as the receiver serves it.
+type endpoint struct {
+	name    string
+	config  SourceConfig
+	sender  *senders.Sender // nil if retired
+	limiter *rate.Limiter   // nil without a rate
+	// matched has, for each secret, the Unix time in microseconds of a match that is not recorded yet.
+	matched []atomic.Int64
+	refused refusalCounters
+}
+
+// NewReceiver opens the sources' secrets. It does not need the database.
+func NewReceiver(sources map[string]SourceConfig, o Options) (*Receiver, error) {
+	r := &Receiver{
+		log: o.Log, endpoints: map[string]*endpoint{}, refusals: newRefusalLog(o.Log), attached: make(chan struct{}, 1), now: time.Now,
+		unknown: &endpoint{refused: o.Metrics.refusalsOf("", unknownSource)},
+	}
+	var problems []error
+	maxBody := 0
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		config := sources[name]
+		e := &endpoint{name: name, config: config}
+		r.endpoints[name] = e
+		if config.Retired {
+			e.refused = o.Metrics.refusalsOf(name, retired)
+			continue
+		}
+		var err error
+		e.sender, err = senders.New(name, config.Config)
+		e.matched = make([]atomic.Int64, len(config.Secrets))
+		e.refused = o.Metrics.refusalsOf(name, badSignature, expired, tooLarge, slowDown, unavailable, incomplete)
+		if config.Rate.Count > 0 {
+			e.limiter = rate.NewLimiter(rate.Every(config.Rate.Interval()), config.Rate.Count)
+		}
+		r.senders, maxBody = append(r.senders, e.sender), max(maxBody, config.maxBody())
+		problems = append(problems, setting.Under(err, "sources", name))
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	r.budget = newBudget(o.MemoryBudget, maxBody, o.Metrics.bodyBytes)
+	return r, nil
+}
+
+// Attach lets the receiver claim. Until then, genuine notices are answered "unavailable".
+func (r *Receiver) Attach(in *Intake) {
+	r.intake.Store(in)
+	select {
+	case r.attached <- struct{}{}:
+	default:
+	}
+}
+
+// Handler serves /hooks/{source} and /healthz.
+func (r *Receiver) Handler() http.Handler {
+	mux := chi.NewRouter()
+	mux.HandleFunc("/hooks/{source}", r.serveHook)
+	mux.HandleFunc("/hooks/{source}/", r.serveHook) // many clients turn a redirected POST into a GET
+	mux.Get("/healthz", always(healthy))
+	mux.Head("/healthz", always(healthy))
+	mux.NotFound(always(notFound))
+	mux.MethodNotAllowed(always(methodNotAllowed))
+	return mux
+}
+
+func (r *Receiver) serveHook(w http.ResponseWriter, req *http.Request) {
+	name := chi.URLParam(req, "source")
+	switch e := r.endpoints[name]; {
+	case e == nil:
+		r.refusals.add(r.unknown, unknownSource, sample{unknownName: name, cause: "no source has this name; check the address that the sender was given"})
+		writeEarly(w, req, senders.DefaultAnswer(senders.UnknownSourceCase))
+	case e.config.Retired:
+		r.refusals.add(e, retired, sample{cause: "the source is retired; remove its address at the sender"})
+		writeEarly(w, req, senders.DefaultAnswer(senders.RetiredCase))
+	case req.Method != http.MethodPost:
+		r.serveOtherMethod(w, req, e)
+	default:
+		if answer, bodyRead := r.servePost(w, req, e); bodyRead {
+			write(w, answer)
+		} else {
+			writeEarly(w, req, answer)
+		}
+	}
+}
+
+func (r *Receiver) serveOtherMethod(w http.ResponseWriter, req *http.Request, e *endpoint) {
+	answer, isHandshake := e.sender.Handshake(&senders.Request{Method: req.Method, RawQuery: req.URL.RawQuery, Header: req.Header}, senders.Verdict{})
+	if !isHandshake {
+		w.Header().Set("Allow", http.MethodPost)
+		answer = methodNotAllowed
+	} else if answer.Status != http.StatusOK {
+		r.refusals.add(e, badSignature, sample{cause: "the handshake's token is missing or wrong; set verify_token to the one that the sender was given"})
+	}
+	writeEarly(w, req, answer)
+}
+
+func (r *Receiver) servePost(w http.ResponseWriter, req *http.Request, e *endpoint) (answer senders.Answer, bodyRead bool) {
+	in := upload{budget: r.budget, writer: w, limit: e.config.maxBody()}
+	defer in.release()
+	wire, body, err := in.read(req)
+	if err != nil {
+		return r.refuseBody(e, err), false
+	}
+	return r.receive(w.Header(), req, e, &senders.Request{Method: req.Method, RawQuery: req.URL.RawQuery, Header: req.Header, Wire: wire, Body: body}), true
+}
+
+func (r *Receiver) refuseBody(e *endpoint, err error) senders.Answer {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return r.refuse(e, tooLarge, sample{cause: fmt.Sprintf(
+			"the body is over max_body (%s), as sent or once decompressed; raise it if the sender's notices are that large", setting.Size(e.config.maxBody()))})
+	case errors.Is(err, errBudgetFull):
+		return r.refuse(e, slowDown, sample{cause: err.Error()})
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		r.refusals.add(e, incomplete, sample{cause: "the body arrived too slowly, or stopped"})
+		return slowBody
+	}
+	r.refusals.add(e, incomplete, sample{cause: "the body broke off, or its chunks were malformed"})
+	return incompleteBody
+}
+
+func (r *Receiver) receive(header http.Header, origin *http.Request, e *endpoint, req *senders.Request) senders.Answer {
+	// Not the request's context: a client that hangs up must not leave a claim half made.
+	ctx, cancel := context.WithTimeout(context.Background(), claimTimeout)
+	defer cancel()
+	now := r.now()
+	verdict := e.sender.Verify(ctx, req, now)
+	if verdict.Result == senders.Genuine {
+		e.matched[verdict.Secret].Store(now.UnixMicro())
+	}
+	if answer, isHandshake := e.sender.Handshake(req, verdict); isHandshake {
+		return answer
+	}
+	switch verdict.Result {
+	case senders.Genuine:
+	case senders.Unavailable:
+		return r.refuse(e, unavailable, sample{cause: "the sender's certificate could not be fetched; allow HTTPS to its hosts, or pin one with `certificate`"})
+	case senders.Expired:
+		r.refusals.addExpired(e, req, verdict.Skew)
+		return r.refuse(e, expired, sample{request: req, judgedAt: now, skew: verdict.Skew, cause: "genuine, but signed outside the tolerance"})
+	default:
+		req.URL = "http://" + origin.Host + origin.URL.EscapedPath()
+		return r.refuse(e, badSignature, sample{request: req, judgedAt: now, cause: "no secret matches"})
+	}
+	if e.limiter != nil && !e.limiter.Allow() {
+		header.Set("Retry-After", strconv.Itoa(int((e.config.Rate.Interval()+time.Second-1)/time.Second)))
+		return r.refuse(e, slowDown, sample{cause: "genuine, but over the source's rate; the sender was asked to try again"})
+	}
+	return r.claim(ctx, e, req, claims.Proof(verdict.Secret+1))
+}
+
+func (r *Receiver) claim(ctx context.Context, e *endpoint, req *senders.Request, proof claims.Proof) senders.Answer {
+	intake := r.intake.Load()
+	if intake == nil {
+		return r.refuse(e, unavailable, sample{cause: "the receiver had not reached the database yet; the sender was asked to try again"})
+	}
+	fresh, err := intake.Accept(ctx, e.name, e.sender.Read(req), proof)
+	switch {
+	case errors.Is(err, ErrSignatureReused):
+		return r.refuse(e, badSignature, sample{cause: err.Error()})
+	case errors.Is(err, context.DeadlineExceeded):
+		return r.refuse(e, unavailable, sample{cause: "the database did not commit the claim in time; the sender was asked to try again"})
+	case err != nil:
+		return r.refuse(e, unavailable, sample{cause: "the claim failed, and the sender was asked to try again: " + pgpool.Describe(err)})
+	case len(fresh) == 0 || slices.Contains(fresh, true):
+		return e.sender.Answer(senders.Accepted)
+	}
+	return e.sender.Answer(senders.Duplicate)
+}
+
+func (r *Receiver) refuse(e *endpoint, why reason, s sample) senders.Answer {
+	r.refusals.add(e, why, s)
+	return e.sender.Answer(reasons[why].answer)
+}

@@ -1,0 +1,161 @@
+package ingest
+
+import (
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/notice"
+	"hookonce/internal/senders"
+)
+
+// reason is why a request was turned away.
+type reason int
+
+const (
+	badSignature reason = iota
+	expired
+	tooLarge
+	unknownSource
+	retired
+	slowDown
+	unavailable
+	incomplete
+)
+
+var reasons = [...]struct {
+	name   string
+	answer senders.Case // where the source's sender decides it
+}{
+	badSignature:  {"bad_signature", senders.BadSignatureCase},
+	expired:       {"expired", senders.ExpiredCase},
+	tooLarge:      {"too_large", senders.TooLargeCase},
+	slowDown:      {"slow_down", senders.SlowDownCase},
+	unavailable:   {"unavailable", senders.UnavailableCase},
+	unknownSource: {name: "unknown_source"},
+	retired:       {name: "retired"},
+	incomplete:    {name: "incomplete"},
+}
+
+// What is held between two flushes.
+const (
+	samplesPerReason = 10
+	maxSampledBytes  = 2 << 20
+	maxExpired       = claims.KeptExpired
+)
+
+const refusalLinesPerSecond = 20
+
+// sample is one refused request. Its cause stands unless its request is held and diagnosed.
+type sample struct {
+	at          time.Time
+	cause       string
+	unknownName string
+	skew        time.Duration
+	request     *senders.Request
+	judgedAt    time.Time
+}
+
+type refusalKey struct {
+	endpoint *endpoint
+	reason   reason
+}
+
+type refusalCount struct {
+	count           int64
+	firstAt, lastAt time.Time
+	samples         []sample
+}
+
+type expiredKey struct {
+	endpoint  *endpoint
+	reference string
+}
+
+// refused is what was turned away since the last flush.
+type refused struct {
+	counts       map[refusalKey]*refusalCount
+	expired      map[expiredKey]claims.ExpiredNotice
+	sampledBytes int
+}
+
+func noneRefused() refused {
+	return refused{counts: map[refusalKey]*refusalCount{}, expired: map[expiredKey]claims.ExpiredNotice{}}
+}
+
+// refusalLog gathers refusals in bounded memory.
+type refusalLog struct {
+	log     zerolog.Logger
+	mu      sync.Mutex
+	pending refused
+}
+
+func newRefusalLog(log zerolog.Logger) *refusalLog {
+	return &refusalLog{log: log.Sample(&zerolog.BurstSampler{Burst: refusalLinesPerSecond, Period: time.Second}), pending: noneRefused()}
+}
+
+func (l *refusalLog) add(e *endpoint, why reason, s sample) {
+	e.refused[why].Inc()
+	if line := l.log.Warn(); line.Enabled() {
+		if why == badSignature || why == expired {
+			line.Str("verification", reasons[why].name)
+		}
+		line.Str("source", e.name).Str("outcome", "refused").Str("reason", reasons[why].name).Str("cause", s.cause).Msg("refused")
+	}
+
+	s.at = time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.pending.counts[refusalKey{e, why}]
+	if c == nil {
+		c = &refusalCount{firstAt: s.at}
+		l.pending.counts[refusalKey{e, why}] = c
+	}
+	c.count, c.lastAt = c.count+1, s.at
+	if len(c.samples) == samplesPerReason {
+		return
+	}
+	if s.request != nil {
+		if size := footprint(s.request); l.pending.sampledBytes+size <= maxSampledBytes {
+			l.pending.sampledBytes += size
+		} else {
+			s.request = nil
+		}
+	}
+	s.unknownName = strings.Clone(notice.Label(s.unknownName))
+	c.samples = append(c.samples, s)
+}
+
+func footprint(req *senders.Request) int {
+	size := cap(req.Wire) + cap(req.Body) + len(req.RawQuery) + len(req.URL)
+	for name, values := range req.Header {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return size
+}
+
+// addExpired keeps the references of a genuine request that came too late, so that a loss can be seen.
+func (l *refusalLog) addExpired(e *endpoint, req *senders.Request, skew time.Duration) {
+	items, now := e.sender.Read(req), time.Now()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := 0; i < len(items) && len(l.pending.expired) < maxExpired; i++ {
+		reference := strings.Clone(items[i].Reference)
+		l.pending.expired[expiredKey{e, reference}] = claims.ExpiredNotice{
+			Reference: reference, Event: strings.Clone(items[i].Event), At: now, SkewSeconds: int64(skew / time.Second),
+		}
+	}
+}
+
+func (l *refusalLog) take() refused {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	taken := l.pending
+	l.pending = noneRefused()
+	return taken
+}
