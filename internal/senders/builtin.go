@@ -2,7 +2,6 @@ package senders
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -36,7 +35,8 @@ func (m *method) adapt(builtin string) {
 	case paypalBuiltin:
 		m.compose, m.algorithm = composePayPal, algorithm{open: openPayPal, generate: generatePayPal}
 	case twilioBuiltin:
-		m.compose = composeTwilio
+		// Its fields are joined with nothing between them, so they can be cut in other places.
+		m.compose, m.fitsOtherBodies = composeTwilio, true
 	}
 }
 
@@ -98,10 +98,14 @@ func composeMercadoPago(_ *method, in *incoming, stamp string) []message {
 	if inBody := fieldText(in.scope(), "data", "id"); id != "" && inBody != "" && !strings.EqualFold(id, inBody) {
 		return nil
 	}
+	requestID := in.header("X-Request-Id")
+	if strings.Contains(id+requestID, ";") {
+		return nil // one part could stand in for the next
+	}
 	var texts []message
 	for _, form := range slices.Compact([]string{id, strings.ToLower(id)}) {
 		var manifest []byte
-		for _, part := range [][2]string{{"id", form}, {"request-id", in.header("X-Request-Id")}, {"ts", stamp}} {
+		for _, part := range [][2]string{{"id", form}, {"request-id", requestID}, {"ts", stamp}} {
 			if part[1] != "" {
 				manifest = append(manifest, part[0]+":"+part[1]+";"...)
 			}
@@ -181,6 +185,6 @@ func (s *Sender) addBuiltinParts(req *Request) {
 			add(twilioDigestParameter, hexDigest(req.Body))
 		}
 	case paypalBuiltin:
-		req.Header.Set("Paypal-Auth-Algo", cmp.Or(req.Header.Get("Paypal-Auth-Algo"), "SHA256withRSA"))
+		req.Header.Set("Paypal-Auth-Algo", "SHA256withRSA")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"hookonce/internal/expr"
@@ -47,7 +48,7 @@ type Scheme struct {
 	// Batch is an expression for the list of events, where one request holds several. Default: one event.
 	Batch *expr.Expr `yaml:"batch"`
 	// Reference is an expression for the event's unique id, or a list of them for a composite id.
-	// A result of [] stands for a digest of the body. Default: the preset's, else that digest.
+	// The expression [] stands for a digest of the body. Default: the preset's, else that digest.
 	Reference Parts `yaml:"reference"`
 	// Event is an expression for the event's type, which routes match with `events`. Default: the preset's.
 	Event *expr.Expr `yaml:"event"`
@@ -71,7 +72,10 @@ const (
 	SkipIdentical Identical = "skip"
 )
 
-const customSender = "custom"
+const (
+	customSender = "custom"
+	digestMark   = "[]"
+)
 
 // Parts are the expressions of a reference.
 type Parts []*expr.Expr
@@ -103,8 +107,19 @@ func sourceText(e *expr.Expr) string {
 // ReferenceRule is a stable text of all that the source itself says about its references.
 // When it changes, notices that were already claimed may no longer be recognised.
 func (c *Config) ReferenceRule() string {
+	p, _ := c.resolve() // an unknown sender is Validate's to report
+	reference := p.Reference.String()
+	var event, when string
+	if usesEvent.MatchString(reference) || (p.mayUseDigest() && len(headerUses(sourceText(c.Event)+", "+sourceText(presetNamed(c.Sender).Event))) > 0) {
+		event = sourceText(c.Event)
+	}
+	if usesTime.MatchString(reference) {
+		when = sourceText(c.Time)
+	}
 	rule := c.Sender
 	for _, line := range [][2]string{
+		{"event", event},
+		{"time", when},
 		{"reference", c.Reference.String()},
 		{"batch", sourceText(c.Batch)},
 		{"changes_on_retry", strings.Join(c.ChangesOnRetry, ", ")},
@@ -127,13 +142,9 @@ func (c *Config) Validate() error {
 
 // resolve lays the source's own lines over its preset.
 func (c *Config) resolve() (preset, error) {
-	var p preset
-	if c.Sender != customSender {
-		known, ok := presets()[c.Sender]
-		if !ok {
-			return p, setting.Bad("sender", unknownSender(c.Sender))
-		}
-		p = known
+	p := presetNamed(c.Sender)
+	if p.Name == "" && c.Sender != customSender {
+		return p, setting.Bad("sender", unknownSender(c.Sender))
 	}
 	if c.Signature != nil {
 		p.Signature, p.OtherSignatures, p.Builtin = c.Signature, nil, ""
@@ -174,11 +185,10 @@ func (c *Config) check(p *preset, signsURL bool) error {
 	bad(c.Identical != "" && c.Identical != RunIdentical && c.Identical != SkipIdentical,
 		"identical", "write run or skip, or leave it out to ask a person")
 	bad(c.Reference != nil && len(c.Reference) == 0, "reference", "the list is empty; write an expression such as body.id")
-	for _, part := range c.Reference {
-		bad(part == nil, "reference", "a part is empty; write an expression such as body.id")
-		bad(part != nil && !readsNotice.MatchString(part.String()) && len(c.Reference) == 1 && sourceText(part) != "[]",
-			"reference", "it is the same for every notice, so all but the first would be dropped; write an expression such as body.id")
-	}
+	emptyPart, reference := slices.Contains(c.Reference, nil), c.Reference.String()
+	bad(emptyPart, "reference", "a part is empty; write an expression such as body.id")
+	bad(!emptyPart && reference != "" && reference != digestMark && !readsNotice.MatchString(reference),
+		"reference", "it is the same for every notice, so all but the first would be dropped; write an expression such as body.id")
 	bad(c.VerifyToken != "" && p.Handshake != metaHandshake, "verify_token", "only meta and whatsapp use it; remove it")
 	bad(c.Certificate != "" && p.Builtin != paypalBuiltin, "certificate", "only paypal uses it; remove it")
 	bad(signsURL && c.PublicURL == "", "public_url",

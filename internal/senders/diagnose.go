@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -53,10 +52,15 @@ type diagnosis struct {
 	now    time.Time
 }
 
-func (d diagnosis) verdict(s *Sender, in *incoming) Verdict {
-	offline, cancel := context.WithCancel(context.Background())
+// offline is a context under which no certificate is fetched.
+func offline() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	return s.verify(offline, in, d.now)
+	return ctx
+}
+
+func (d diagnosis) verdict(s *Sender, in *incoming) Verdict {
+	return s.verify(offline(), in, d.now)
 }
 
 func (d diagnosis) signedBy(s *Sender, in *incoming) bool {
@@ -123,8 +127,8 @@ func (d diagnosis) missingPart() string {
 
 func (d diagnosis) otherSender() string {
 	var names []string
-	for _, name := range slices.Sorted(maps.Keys(presets())) {
-		if signature := presets()[name].Signature; signature.Algorithm != "basic" && d.req.Header.Get(signature.Header) != "" {
+	for _, name := range presetNames() {
+		if signature := presetNamed(name).Signature; signature.Algorithm != "basic" && d.req.Header.Get(signature.Header) != "" {
 			names = append(names, name)
 		}
 	}
@@ -147,9 +151,7 @@ func (d diagnosis) certificate() string {
 	if !ok {
 		return ""
 	}
-	offline, cancel := context.WithCancel(context.Background())
-	cancel()
-	switch _, err := s.withCertificate(offline, s.incoming(d.req), k, d.now); {
+	switch _, err := s.withCertificate(offline(), s.incoming(d.req), k, d.now); {
 	case errors.Is(err, errCertificateHost):
 		return err.Error()
 	case err != nil:

@@ -46,12 +46,9 @@ func (r *Reader) planGuards() {
 	}
 	r.unsignedID = slices.ContainsFunc(headerUses(p.Reference.String()), unsigned) || (p.Builtin == adyenBuiltin && r.ownReference)
 	r.headerEvent = len(headerUses(sourceText(p.Event))) > 0
-	// Twilio joins its fields with nothing between them, so one signature fits several forms.
 	// Adyen is left out because its own repeats differ in their unsigned fields.
-	r.tiesBody = p.Builtin == twilioBuiltin || (p.Builtin != adyenBuiltin && slices.ContainsFunc(r.methods, (*method).leavesBodyOut))
+	r.tiesBody = p.Builtin != adyenBuiltin && slices.ContainsFunc(r.methods, func(m *method) bool { return m.fitsOtherBodies })
 }
-
-func (m *method) leavesBodyOut() bool { return !m.algorithm.credential && !m.signs(bodyPiece) }
 
 func (r *Reader) guard(item *Item, scope *expr.Scope, byDigest bool) Guard {
 	guard := Guard{Value: item.Reference, Skip: r.identical == SkipIdentical}
@@ -73,9 +70,13 @@ func (r *Reader) guard(item *Item, scope *expr.Scope, byDigest bool) Guard {
 
 // tieBody ties what was signed, not how the signature was written, to this request's body.
 func (r *Reader) tieBody(in *incoming, items []Item) {
-	m := r.methods[max(0, slices.IndexFunc(r.methods, (*method).leavesBodyOut))]
+	used := slices.IndexFunc(r.methods, func(m *method) bool { return m.fitsOtherBodies && len(m.signatures(in)) > 0 })
+	if used < 0 {
+		return
+	}
+	m := r.methods[used]
 	texts := m.compose(m, in, m.signedStamp(in))
-	if len(texts) == 0 || len(m.signatures(in)) == 0 {
+	if len(texts) == 0 {
 		return
 	}
 	// The last form is the one that all spellings of a request share. PayPal's checksum, which follows the body, is left out.

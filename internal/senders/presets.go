@@ -37,17 +37,40 @@ type preset struct {
 	Source   string `yaml:"source"`
 }
 
-var presets = sync.OnceValue(func() map[string]preset {
-	var all map[string]preset
-	if err := yaml.Load(presetsYAML, &all, yaml.WithKnownFields()); err != nil {
-		panic("senders: presets.yaml: " + err.Error())
-	}
-	for name, p := range all {
-		p.Name = name
-		all[name] = p
+// presets decodes each preset on its first use, so that a command compiles only the expressions that it needs.
+var presets = sync.OnceValue(func() map[string]func() preset {
+	var nodes map[string]yaml.Node
+	mustBeValid(yaml.Load(presetsYAML, &nodes))
+	all := map[string]func() preset{}
+	for name, node := range nodes {
+		all[name] = sync.OnceValue(func() preset {
+			p := preset{Name: name}
+			mustBeValid(node.Decode(&p))
+			return p
+		})
 	}
 	return all
 })
+
+func mustBeValid(err error) {
+	if err != nil {
+		panic("senders: presets.yaml: " + err.Error())
+	}
+}
+
+func presetNames() []string { return slices.Sorted(maps.Keys(presets())) }
+
+// presetNamed gives the zero preset for an unknown name.
+func presetNamed(name string) preset {
+	if load, ok := presets()[name]; ok {
+		return load()
+	}
+	return preset{}
+}
+
+func (p *preset) mayUseDigest() bool {
+	return len(p.Reference) == 0 || strings.Contains(p.Reference.String(), digestMark)
+}
 
 // Info describes a preset.
 type Info struct {
@@ -67,8 +90,8 @@ type Info struct {
 // Presets lists the known senders by name.
 func Presets() []Info {
 	var infos []Info
-	for _, name := range slices.Sorted(maps.Keys(presets())) {
-		p := presets()[name]
+	for _, name := range presetNames() {
+		p := presetNamed(name)
 		r := &Reader{preset: p}
 		infos = append(infos, Info{
 			Name: name, Secret: cmp.Or(p.Secret, "signing secret"), Signed: cmp.Or(p.Signed, "body"), Unsigned: p.Unsigned,
@@ -107,7 +130,7 @@ func unknownSender(name string) string {
 	if wanted == "" {
 		return "say who sends to this source; " + remedy
 	}
-	for _, known := range slices.Sorted(maps.Keys(presets())) {
+	for _, known := range presetNames() {
 		if strings.HasPrefix(letters(known), wanted[:min(len(wanted), 5)]) {
 			return fmt.Sprintf("unknown sender %q; did you mean %s? Otherwise %s", name, known, remedy)
 		}
@@ -116,4 +139,4 @@ func unknownSender(name string) string {
 }
 
 // HasFamilies reports whether a sender's event types are FAMILY.ACTION, where routes may name the family alone.
-func HasFamilies(sender string) bool { return presets()[sender].Families }
+func HasFamilies(sender string) bool { return presetNamed(sender).Families }

@@ -22,7 +22,7 @@ standard-webhooks: &standard-webhooks
   vector: true
   source: standard-webhooks/standard-webhooks, spec/standard-webhooks.md
 
-svix: &svix
+svix:
   <<: *standard-webhooks
   event: 'has(body.type) ? body.type : body.event_type'
   source: svix/svix-webhooks, README.md
@@ -471,7 +471,8 @@ meta: &meta
   signature: {header: X-Hub-Signature-256, prefix: sha256=}
   reference: >-
     headers["hookonce-item"] == "messages" ? [body.id]
-    : headers["hookonce-item"] == "statuses" ? [body.id, body.status] : []
+    : headers["hookonce-item"] == "statuses" ? [body.id, body.status]
+    : body.?message.?mid.hasValue() ? [body.message.mid, body.timestamp] : []
   event: >-
     headers["hookonce-field"] + (headers["hookonce-item"] == "messages" ? ".received"
     : headers["hookonce-item"] == "statuses" ? "." + body.status : "")
@@ -540,3 +541,156 @@ postmark:
   unsigned: everything
   key: "`X-PM-Webhook-Trace-Id`, else a digest"
   source: postmarkapp.com/developer/webhooks/webhooks-overview
+
+revolut:
+  signature:
+    header: Revolut-Signature
+    prefix: v1=
+    signed: "v1.{timestamp}.{body}"
+    timestamp: {header: Revolut-Request-Timestamp, format: milliseconds}
+  event: body.event
+  time: body.timestamp
+  answer: {success: 200}
+  sample: *event-and-data
+  sample_event: TransactionStateChanged
+  secret: "`wsk_` secret"
+  signed: time, body
+  source: developer.revolut.com/docs/guides/manage-accounts/webhooks/verify-the-payload-signature
+
+airwallex:
+  signature:
+    header: X-Signature
+    signed: "{timestamp}{body}"
+    timestamp: {header: X-Timestamp, format: milliseconds}
+  reference: body.id
+  event: body.name
+  time: body.created_at
+  answer: {success: 200}
+  sample: '{"id":"{id}","name":"{event}"}'
+  sample_event: payment_intent.succeeded
+  signed: time, body
+  source: airwallex.com/docs/developer-tools/webhooks/listen-for-webhook-events; third parties for the signed text
+
+cashfree:
+  signature:
+    header: X-Webhook-Signature
+    signed: "{timestamp}{body}"
+    encoding: base64
+    timestamp: {header: X-Webhook-Timestamp, format: milliseconds}
+  event: body.type
+  time: body.event_time
+  answer: {success: 200}
+  sample_event: PAYMENT_SUCCESS_WEBHOOK
+  secret: client secret
+  signed: time, body
+  source: cashfree/cashfree-pg-sdk-nodejs, api.ts
+
+dodo-payments:
+  <<: *standard-webhooks
+  sample_event: payment.succeeded
+  secret: "`whsec_` secret"
+  vector: false
+  source: dodopayments/dodopayments-go, webhook.go
+
+lithic:
+  <<: *standard-webhooks
+  event: body.event_type
+  sample: *id-and-event-type
+  sample_event: account_holder.created
+  secret: "`whsec_` secret"
+  vector: false
+  source: lithic-com/lithic-go, webhook.go
+
+increase:
+  signature: {<<: *standard-v1, key: text}
+  reference: body.id
+  event: body.category
+  time: body.created_at
+  sample: '{"id":"{id}","category":"{event}"}'
+  sample_event: transaction.created
+  signed: id, time, body
+  source: Increase/increase-go, event.go
+
+dwolla:
+  signature: {header: X-Request-Signature-SHA-256}
+  reference: body.id
+  event: body.topic
+  time: body.timestamp
+  sample: '{"id":"{id}","topic":"{event}"}'
+  sample_event: customer_transfer_created
+  source: developers.dwolla.com/guides/webhooks/validating-webhooks.html
+
+btcpay:
+  signature: {header: BTCPay-Sig, prefix: sha256=}
+  # deliveryId is new on each redelivery.
+  reference: body.originalDeliveryId
+  event: body.type
+  time: body.timestamp
+  sample: '{"originalDeliveryId":"{id}","type":"{event}"}'
+  sample_event: InvoiceSettled
+  source: btcpayserver/btcpayserver, WebhookSender.cs
+
+savvycal:
+  signature: {header: X-SavvyCal-Signature, prefix: sha256=}
+  reference: body.id
+  event: 'has(body.type) ? body.type : body.data.type'
+  time: body.created_at
+  answer: {success: 200}
+  sample_event: event.created
+  source: savvycal.com/docs/api/webhooks
+
+tally:
+  signature: {header: Tally-Signature, encoding: base64}
+  reference: body.eventId
+  event: body.eventType
+  time: body.createdAt
+  sample: '{"eventId":"{id}","eventType":"{event}"}'
+  sample_event: FORM_RESPONSE
+  source: tally.so/help/webhooks; third parties for the encoding and the fields
+
+formbricks:
+  <<: *standard-webhooks
+  event: body.event
+  sample: *event-and-data
+  sample_event: responseFinished
+  secret: "`whsec_` secret"
+  vector: false
+  source: formbricks/formbricks, apps/web/modules/response-pipeline/lib/process-response-pipeline-job.ts
+
+aftership:
+  signature: {header: AfterShip-Hmac-Sha256, encoding: base64}
+  reference: body.event_id
+  event: body.event
+  time: body.ts
+  answer: {success: 200}
+  sample: '{"event_id":"{id}","event":"{event}"}'
+  sample_event: tracking_update
+  source: aftership.com/docs/tracking/webhook/webhook-signature
+
+uber-direct:
+  signature: {header: X-Uber-Signature}
+  header_aliases: {x-uber-signature: x-postmates-signature}
+  event: body.kind
+  answer: {success: 200, retry: 503}
+  sample: '{"id":"{id}","kind":"{event}"}'
+  sample_event: event.delivery_status
+  secret: signing key
+  source: developer.uber.com/docs/deliveries/guides/webhooks
+
+telnyx:
+  signature:
+    header: Telnyx-Signature-Ed25519
+    signed: "{timestamp}|{body}"
+    algorithm: ed25519
+    encoding: base64
+    key: base64
+    timestamp: {header: Telnyx-Timestamp}
+  reference: body.data.id
+  event: body.data.event_type
+  time: body.data.occurred_at
+  answer: {success: 200}
+  sample: '{"data":{"id":"{id}","event_type":"{event}"}}'
+  sample_event: message.received
+  secret: public key
+  signed: time, body
+  source: team-telnyx/telnyx-python, src/telnyx/lib/webhook_verification.py

@@ -101,7 +101,7 @@ func (r *Reader) SignsTime() bool { return r.methods[0].stamp != nil }
 
 // SignsBody reports whether any change to a body's bytes breaks its signature.
 func (r *Reader) SignsBody() bool {
-	return r.methods[0].signs(bodyPiece) && r.preset.Builtin != twilioBuiltin
+	return r.methods[0].signs(bodyPiece) && !r.methods[0].fitsOtherBodies
 }
 
 // SignsURL reports whether the sender signs the address that it posts to.
@@ -228,6 +228,9 @@ func (r *Reader) referenceParts(scope *expr.Scope) ([]string, error) {
 		values := []expr.Value{value}
 		if value.Kind() == expr.List {
 			values = slices.Collect(value.Items())
+		}
+		if len(values) == 0 && !strings.Contains(e.String(), digestMark) {
+			values = []expr.Value{{}} // an empty list from the body is a missing id, not a request for the digest
 		}
 		for _, each := range values {
 			text := memberText(each)

@@ -80,6 +80,8 @@ type method struct {
 	algorithm algorithm
 	encoding  encoding
 	keyForm   keyForm
+	// fitsOtherBodies means that a captured signature would be right for some other body too.
+	fitsOtherBodies bool
 	// compose lists the texts that a genuine request may have signed, the usual one first.
 	compose func(m *method, in *incoming, stamp string) []message
 }
@@ -104,6 +106,7 @@ func (s Signature) compile() (*method, error) {
 		}
 	} else {
 		errs[4] = errors.Join(m.compileSigned(cmp.Or(s.Signed, "{body}")), m.compileTimestamp(s))
+		m.fitsOtherBodies = !m.signs(bodyPiece)
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err

@@ -33,8 +33,8 @@ func evaluate(e *expr.Expr, scope *expr.Scope) expr.Value {
 	return value
 }
 
-// zonelessLayouts are read as UTC.
-var zonelessLayouts = []string{"2006-01-02T15:04:05", time.DateTime}
+// looseLayouts are near RFC 3339. A time without a zone is UTC.
+var looseLayouts = []string{"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime}
 
 // eventTime reads a time as senders write it: RFC 3339, or Unix seconds or milliseconds. Anything else is no time.
 func eventTime(value expr.Value) time.Time {
@@ -45,9 +45,9 @@ func eventTime(value expr.Value) time.Time {
 		at, ok = parseStamp(whole)
 		at = at.Add(time.Duration(nanoseconds))
 	}
-	for i := 0; !ok && text != "" && i < len(zonelessLayouts); i++ {
+	for i := 0; !ok && text != "" && i < len(looseLayouts); i++ {
 		var err error
-		at, err = time.Parse(zonelessLayouts[i], text)
+		at, err = time.Parse(looseLayouts[i], text)
 		ok = err == nil
 	}
 	if at = at.UTC(); !ok || at.Year() < 1 || at.Year() > 9999 {
@@ -60,6 +60,8 @@ const selector = `\s*(?:\.\??\s*(\w+)|\[\??\s*["']([^"']*)["']\s*\])`
 
 var (
 	readsNotice = regexp.MustCompile(`\b(body|headers|event|time)\b`)
+	usesEvent   = regexp.MustCompile(`(?:^|[^.\w"'])event\b`)
+	usesTime    = regexp.MustCompile(`(?:^|[^.\w"'])time\b`)
 	headersUse  = regexp.MustCompile(`(?:^|[^.\w"'])headers\b(?:` + selector + `)?`)
 	bodyUse     = regexp.MustCompile(`(?:^|[^.\w"'])body((?:` + selector + `)+)(\(?)`)
 	pathStep    = regexp.MustCompile(selector)
