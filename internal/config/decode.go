@@ -128,6 +128,9 @@ func (d *decoder) decodeSpelling(at place, into reflect.Value) {
 
 const noValue = "has no value; write one, or remove it"
 
+// neverEmpty are the texts for which "", as a template leaves it, would read as absent and so drop a safeguard.
+var neverEmpty = []string{"after", "effect", "group", "on_uncertain"}
+
 func (d *decoder) decodeFields(at place, into reflect.Value) {
 	fields := fieldsOf(into.Type())
 	if at.node.Kind != yaml.MappingNode {
@@ -144,6 +147,8 @@ func (d *decoder) decodeFields(at place, into reflect.Value) {
 		switch target := into.FieldByIndex(fields[index].Index); {
 		case fields[index].nullable() && value.Kind == yaml.ScalarNode && value.Value == "":
 			d.reject(entry, "has no value; write a name, or the word null")
+		case value.Tag == "!!str" && value.Value == "" && slices.Contains(neverEmpty, key.Value):
+			d.reject(entry, noValue)
 		case !isNull(value):
 			d.decode(entry, target)
 		case fields[index].nullable():

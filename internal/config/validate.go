@@ -100,7 +100,7 @@ func (c *Config) checkAfter(name string) error {
 	case first == nil:
 		return setting.Bad("after", NoSuch("route", route.After, slices.DeleteFunc(c.RouteNames(), func(other string) bool { return other == name })))
 	}
-	if circle := c.circleFrom(name); circle != nil {
+	if circle := c.circleFrom(name); circle != nil && slices.Min(circle) == name {
 		return setting.Bad("after", "these routes wait for each other, so none would run: "+strings.Join(circle, " -> ")+"; remove one `after`")
 	}
 	if first.OncePer == nil && !slices.ContainsFunc(route.Source, func(source string) bool { return slices.Contains(first.Source, source) }) {
@@ -129,6 +129,9 @@ func (c *Config) checkEffect(name string, firstWithEffect map[string]string) err
 	// A route's own name is its effect by default, so naming that route shares its keys.
 	other, shared := firstWithEffect[route.Effect]
 	if namesake := c.Routes[route.Effect]; namesake != nil && namesake.Effect == "" {
+		if namesake.OncePer == nil && route.OncePer == nil {
+			return setting.Bad("effect", fmt.Sprintf("is the name of the route %q, which does not wait for twins; add `effect: %[1]s` to that route too", route.Effect))
+		}
 		other, shared = route.Effect, true
 	}
 	if !shared {
