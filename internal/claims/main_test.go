@@ -1,0 +1,9 @@
+package claims_test
+
+import (
+	"testing"
+
+	"hookonce/internal/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
