@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"hookonce/internal/secret"
 	"hookonce/internal/setting"
+	"hookonce/internal/worker"
 )
 
 const oneSource = "sources:\n  shop:\n    sender: stripe\n    secrets: [env:SHOP_SECRET]\n"
@@ -145,4 +147,17 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheDocsConfigsLoadAndNameEveryRouteKey(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/configuration.md")
+	require.NoError(t, err)
+	for _, block := range strings.Split(string(page), "```yaml\n")[1:] {
+		text, _, _ := strings.Cut(block, "```")
+		require.NotEmpty(t, parse(t, text).Routes)
+	}
+	for _, key := range keysOf(reflect.TypeFor[worker.RouteConfig]()) {
+		require.Contains(t, string(page), "`"+key)
+	}
 }
