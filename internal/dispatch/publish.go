@@ -59,7 +59,7 @@ func (q *Queue) send(tickets []job.Ticket) {
 		byRoute[ticket.RouteID] = append(byRoute[ticket.RouteID], ticket)
 	}
 	for route, tickets := range byRoute {
-		for shared := range slices.Chunk(tickets, max(1, q.perMessage[route])) {
+		for shared := range slices.Chunk(tickets, max(1, (*q.perMessage.Load())[route])) {
 			content := body{At: shared[0].At.UnixMicro(), Jobs: make([]int64, len(shared))}
 			for i, ticket := range shared {
 				content.Jobs[i] = ticket.JobID

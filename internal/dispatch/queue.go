@@ -108,7 +108,7 @@ func (c *Conn) Close() { c.nats.Close() }
 type Queue struct {
 	*Conn
 	name, subjects string
-	perMessage     map[int16]int
+	perMessage     atomic.Pointer[map[int16]int]
 
 	stream  atomic.Pointer[jetstream.Stream]
 	tickets chan []job.Ticket
@@ -116,14 +116,14 @@ type Queue struct {
 	loops   sync.WaitGroup
 }
 
-// Open starts the queue of an installation. perMessage is the most jobs of each route that share a message.
-// A Conn has one open Queue at a time.
-func (c *Conn) Open(installation string, perMessage map[int16]int) *Queue {
+// Open starts the queue of an installation. A Conn has one.
+func (c *Conn) Open(installation string) *Queue {
 	ctx, stop := context.WithCancel(context.Background())
 	q := &Queue{
 		Conn: c, name: "hookonce-" + installation, subjects: "hookonce." + installation + ".",
-		perMessage: perMessage, tickets: make(chan []job.Ticket, waitingCommits), stop: stop,
+		tickets: make(chan []job.Ticket, waitingCommits), stop: stop,
 	}
+	q.Pack(nil)
 	if c.nats.IsConnected() {
 		_ = q.ensureStream(ctx) // so that the first notice is published at once; keepStream reports a failure
 	}
@@ -132,6 +132,9 @@ func (c *Conn) Open(installation string, perMessage map[int16]int) *Queue {
 	q.loops.Go(func() { q.publishTickets(ctx) })
 	return q
 }
+
+// Pack sets the most jobs of each route that share a message. For other routes it is one.
+func (q *Queue) Pack(perMessage map[int16]int) { q.perMessage.Store(&perMessage) }
 
 // Close publishes the tickets in hand and stops the queue. The Conn stays open.
 func (q *Queue) Close() {

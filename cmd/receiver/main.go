@@ -1,0 +1,12 @@
+// The receiver verifies notices, claims them in Postgres and answers their senders.
+package main
+
+import (
+	"os"
+
+	"hookonce/internal/app"
+)
+
+func main() {
+	os.Exit(app.Main("receiver", "Verifies webhooks, claims them in Postgres and answers their senders.", &app.Receiver{}))
+}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+const readyTimeout = 2 * time.Second
+
+func listenAdmin(address string) (net.Listener, error) {
+	if address != "" {
+		return listen(address, "HOOKONCE_ADMIN_LISTEN")
+	}
+	// Several services on one host must start with no more than the database's and NATS's addresses.
+	if listener, err := net.Listen("tcp", defaultAdmin); err == nil {
+		return listener, nil
+	}
+	return listen("127.0.0.1:0", "HOOKONCE_ADMIN_LISTEN")
+}
+
+func listen(address, variable string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; set %s to a free HOST:PORT", err, variable)
+	}
+	return listener, nil
+}
+
+func (p *Process) adminServer() *http.Server {
+	router := chi.NewRouter()
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { answer(w, "") })
+	router.Get("/readyz", func(w http.ResponseWriter, r *http.Request) { answer(w, p.notReady(r.Context())) })
+	router.Handle("/metrics", promhttp.HandlerFor(p.registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}))
+	return &http.Server{Handler: router, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+}
+
+func answer(w http.ResponseWriter, trouble string) {
+	w.Header().Set("Content-Type", "application/json")
+	if trouble == "" {
+		_, _ = fmt.Fprint(w, `{"status":"ok"}`)
+		return
+	}
+	w.WriteHeader(http.StatusServiceUnavailable)
+	_, _ = fmt.Fprintf(w, `{"error":%q}`, trouble)
+}
+
+// notReady says why the process cannot do its work now. A receiver does not need NATS.
+func (p *Process) notReady(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	switch current := p.current.Load(); {
+	case p.draining.Load():
+		return "draining"
+	case current.intake.Load() == nil || p.store.Ping(ctx) != nil:
+		return "postgres_unavailable"
+	case p.options.Worker && !current.worker.Load().Ready():
+		return "nats_unavailable"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,121 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/config"
+	"hookonce/internal/ingest"
+	"hookonce/internal/worker"
+)
+
+// generation is what a process runs for one config. It opens only the secrets that its services use.
+type generation struct {
+	config       *config.Config
+	receiver     *ingest.Receiver
+	handler      http.Handler
+	destinations *worker.Destinations
+
+	// These are set once the database has taken the config.
+	intake atomic.Pointer[ingest.Intake]
+	worker atomic.Pointer[worker.Worker]
+
+	stopWorker, stopReceiver context.CancelFunc
+	loops                    sync.WaitGroup
+}
+
+func (p *Process) prepare(cfg *config.Config) (*generation, error) {
+	g := &generation{config: cfg, stopWorker: func() {}, stopReceiver: func() {}}
+	var receiverErr, workerErr error
+	if settings := p.options.Receiver; settings != nil {
+		g.receiver, receiverErr = ingest.NewReceiver(cfg.IngestSources(), ingest.Options{
+			Log: p.log, Metrics: p.ingestMetrics, MemoryBudget: settings.MemoryBudget,
+		})
+		if receiverErr == nil {
+			g.handler = g.receiver.Handler()
+		}
+	}
+	if p.options.Worker {
+		g.destinations, workerErr = worker.OpenDestinations(cfg.Routes)
+	}
+	if err := errors.Join(receiverErr, workerErr); err != nil {
+		g.close()
+		return nil, cfg.Locate(err)
+	}
+	return g, nil
+}
+
+// attach migrates the database, registers the config with it, and sets the generation to work.
+func (p *Process) attach(ctx context.Context, g *generation) error {
+	if _, err := p.store.Migrate(ctx); err != nil {
+		return err
+	}
+	catalog, err := p.store.Register(ctx, g.config.Specs())
+	if err != nil {
+		return err
+	}
+	if p.queue == nil {
+		p.queue = p.nats.Open(catalog.Installation)
+		p.store.DispatchThrough(p.queue)
+	}
+	perMessage := map[int16]int{}
+	var routeNames []string
+	for name, route := range g.config.Routes {
+		perMessage[catalog.Route(name).ID] = route.JobsPerMessage()
+		routeNames = append(routeNames, name)
+	}
+	p.queue.Pack(perMessage)
+
+	intake := ingest.NewIntake(p.store, catalog, routeNames, p.log, p.ingestMetrics)
+	if p.options.Worker {
+		w, err := p.newWorker(g, catalog, intake)
+		if err != nil {
+			return err
+		}
+		g.worker.Store(w)
+		g.stopWorker = g.start(w.Run)
+	}
+	if g.receiver != nil {
+		g.receiver.Attach(intake)
+		g.stopReceiver = g.start(g.receiver.Run)
+	}
+	g.intake.Store(intake)
+	return nil
+}
+
+func (p *Process) newWorker(g *generation, catalog *claims.Catalog, intake *ingest.Intake) (*worker.Worker, error) {
+	rejudger, err := ingest.NewRejudger(intake, g.config.IngestSources())
+	if err != nil {
+		return nil, err
+	}
+	identical := map[string]string{}
+	for name, source := range g.config.Sources {
+		identical[name] = string(source.Identical)
+	}
+	return worker.New(worker.Options{
+		Store: p.store, Queue: p.queue, Catalog: catalog, Routes: g.config.Routes, Destinations: g.destinations,
+		Identical: identical, Retention: g.config.RetentionPeriod(), Log: p.log, Metrics: p.workerMetrics,
+		Chores: []worker.Chore{{Name: "judge routeless notices afresh", Every: 500 * time.Millisecond, Pass: rejudger.Pass}},
+	}), nil
+}
+
+func (g *generation) start(run func(context.Context)) context.CancelFunc {
+	ctx, stop := context.WithCancel(context.Background())
+	g.loops.Go(func() { run(ctx) })
+	return stop
+}
+
+// close returns once the worker's open attempts are recorded.
+func (g *generation) close() {
+	g.stopWorker()
+	g.stopReceiver()
+	g.loops.Wait()
+	if g.destinations != nil {
+		g.destinations.Close()
+	}
+}

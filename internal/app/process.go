@@ -1,0 +1,274 @@
+// Package app wires a receiver, a worker or both into a process, and shuts it down in order.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/config"
+	"hookonce/internal/dispatch"
+	"hookonce/internal/ingest"
+	"hookonce/internal/pgpool"
+	"hookonce/internal/setting"
+	"hookonce/internal/version"
+	"hookonce/internal/worker"
+)
+
+// Options say what a process is.
+type Options struct {
+	Settings
+	DatabaseURL string
+	// Receiver is nil in a process that takes no hooks.
+	Receiver *ReceiverSettings
+	Worker   bool
+	Log      zerolog.Logger
+}
+
+// Process is a running receiver, worker or both.
+type Process struct {
+	options Options
+	log     zerolog.Logger
+	store   *claims.Store
+	nats    *dispatch.Conn
+	queue   *dispatch.Queue
+
+	registry      *prometheus.Registry
+	ingestMetrics *ingest.Metrics
+	workerMetrics *worker.Metrics
+
+	hooks, admin net.Listener
+	current      atomic.Pointer[generation]
+	draining     atomic.Bool
+	reloads      chan reload
+}
+
+type reload struct {
+	config *config.Config
+	result chan error
+}
+
+// New opens the config's secrets and the process's ports. It needs neither Postgres nor NATS to be up.
+// Run must follow.
+func New(cfg *config.Config, o Options) (_ *Process, err error) {
+	if o.DatabaseURL == "" {
+		return nil, errors.New("no database is set; set HOOKONCE_DATABASE_URL to postgres://USER:PASSWORD@HOST:5432/DATABASE")
+	}
+	p := &Process{options: o, log: o.Log, registry: prometheus.NewRegistry(), reloads: make(chan reload)}
+	defer func() {
+		if err != nil {
+			p.release()
+		}
+	}()
+	p.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	p.ingestMetrics = ingest.NewMetrics(p.registry)
+	if o.Worker {
+		p.workerMetrics = worker.NewMetrics(p.registry)
+	}
+	first, err := p.prepare(cfg)
+	if err != nil {
+		return nil, err
+	}
+	p.current.Store(first)
+	if p.store, err = claims.Open(o.DatabaseURL); err != nil {
+		return nil, err
+	}
+	if o.Receiver != nil {
+		if p.hooks, err = listenHooks(o.Receiver); err != nil {
+			return nil, err
+		}
+	}
+	if p.admin, err = listenAdmin(o.AdminListen); err != nil {
+		return nil, err
+	}
+	o.NATS.URL = cmp.Or(o.NATS.URL, defaultNATS)
+	if p.nats, err = dispatch.Connect(o.NATS, o.Log); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// HooksAddr is the address at which a receiver listens.
+func (p *Process) HooksAddr() string { return p.hooks.Addr().String() }
+
+// AdminAddr is the address of /healthz, /readyz and /metrics.
+func (p *Process) AdminAddr() string { return p.admin.Addr().String() }
+
+// Ready reports what /readyz does.
+func (p *Process) Ready(ctx context.Context) bool { return p.notReady(ctx) == "" }
+
+// headStart is how long the ports stay unanswered while the first try at the database runs. With a
+// database that is up, the first request therefore never meets a process that is still starting.
+const headStart = 3 * time.Second
+
+// Run serves until ctx ends, then drains. It outwaits any outage of Postgres or NATS, and returns an error
+// only for what waiting cannot mend, such as a config that would forget history.
+func (p *Process) Run(ctx context.Context) error {
+	defer p.release()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var (
+		loops   sync.WaitGroup
+		failure atomic.Pointer[error]
+	)
+	stopWith := func(err error) {
+		failure.CompareAndSwap(nil, &err)
+		fail(err)
+	}
+	tried := make(chan struct{})
+	loops.Go(func() {
+		if err := p.manage(ctx, sync.OnceFunc(func() { close(tried) })); err != nil {
+			stopWith(err)
+		}
+	})
+	select {
+	case <-tried:
+	case <-time.After(headStart):
+	case <-ctx.Done():
+	}
+
+	serve := func(server *http.Server, listener net.Listener) *http.Server {
+		go func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				stopWith(err)
+			}
+		}()
+		return server
+	}
+	if ctx.Err() == nil {
+		started := p.log.Info().Str("version", version.String()).Str("admin", p.AdminAddr())
+		admin := serve(p.adminServer(), p.admin)
+		defer func() { _ = admin.Close() }()
+		if p.hooks != nil {
+			hooks := serve(p.hooksServer(), p.hooks)
+			loops.Go(func() {
+				<-ctx.Done()
+				p.draining.Store(true)
+				p.drainHooks(hooks)
+			})
+			started = started.Str("listen", p.HooksAddr())
+		}
+		started.Msg("started")
+		<-ctx.Done()
+		p.draining.Store(true)
+		p.log.Info().Msg("draining")
+	}
+	loops.Wait()
+	p.current.Load().close()
+	if err := failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+const (
+	attachTimeout = 10 * time.Minute // a migration may be long
+	attachWait    = 250 * time.Millisecond
+	foldEvery     = 2 * time.Second
+)
+
+// manage attaches the first config, then takes reloads until ctx ends. It alone changes the generation.
+func (p *Process) manage(ctx context.Context, tried func()) error {
+	first := p.current.Load()
+	complain := p.log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 5 * time.Second})
+	for {
+		attachCtx, cancel := context.WithTimeout(ctx, attachTimeout)
+		err := p.attach(attachCtx, first)
+		cancel()
+		if _, isProblem := errors.AsType[*setting.Problem](err); isProblem || errors.Is(err, claims.ErrSchema) {
+			return first.config.Locate(err)
+		}
+		if tried(); err == nil {
+			break
+		}
+		if ctx.Err() == nil {
+			complain.Warn().Str("error", pgpool.Describe(err)).Msg("cannot use Postgres yet; trying again")
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(attachWait):
+		}
+	}
+
+	var retiring sync.WaitGroup
+	defer retiring.Wait()
+	fold := time.Tick(foldEvery)
+	for {
+		select {
+		case <-ctx.Done():
+			p.current.Load().stopWorker()
+			return nil
+		case <-fold:
+			foldCtx, cancel := context.WithTimeout(ctx, 5*foldEvery)
+			_ = p.store.FoldTallies(foldCtx) // the counts are exact without it, and an outage is reported elsewhere
+			cancel()
+		case r := <-p.reloads:
+			old, err := p.replace(ctx, r.config)
+			if r.result <- err; err == nil {
+				retiring.Go(old.close)
+			}
+		}
+	}
+}
+
+func (p *Process) replace(ctx context.Context, cfg *config.Config) (old *generation, err error) {
+	next, err := p.prepare(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.attach(ctx, next); err != nil {
+		next.close()
+		return nil, cfg.Locate(err)
+	}
+	return p.current.Swap(next), nil
+}
+
+// Reload moves a running process to another config. After an error the old one goes on.
+func (p *Process) Reload(ctx context.Context, cfg *config.Config) error {
+	r := reload{config: cfg, result: make(chan error, 1)}
+	select {
+	case p.reloads <- r:
+		return <-r.result
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// closeWait bounds the goodbye to a Postgres that has gone silent.
+const closeWait = 2 * time.Second
+
+func (p *Process) release() {
+	for _, listener := range []net.Listener{p.hooks, p.admin} {
+		if listener != nil {
+			_ = listener.Close()
+		}
+	}
+	if p.queue != nil {
+		p.queue.Close()
+	}
+	if p.nats != nil {
+		p.nats.Close()
+	}
+	if p.store != nil {
+		closed := make(chan struct{})
+		go func() {
+			p.store.Close()
+			close(closed)
+		}()
+		select {
+		case <-closed:
+		case <-time.After(closeWait):
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"hookonce/internal/config"
+	"hookonce/internal/version"
+)
+
+// Receiver is the service that verifies and claims notices.
+type Receiver struct {
+	ReceiverSettings
+	Settings
+}
+
+// Serve runs the receiver until ctx ends, logging to out.
+func (r *Receiver) Serve(ctx context.Context, in Inputs, out io.Writer) error {
+	return serve(ctx, in, out, Options{Settings: r.Settings, Receiver: &r.ReceiverSettings})
+}
+
+// Worker is the service that runs jobs.
+type Worker struct{ Settings }
+
+// Serve runs the worker until ctx ends, logging to out.
+func (w *Worker) Serve(ctx context.Context, in Inputs, out io.Writer) error {
+	return serve(ctx, in, out, Options{Settings: w.Settings, Worker: true})
+}
+
+func serve(ctx context.Context, in Inputs, out io.Writer, o Options) error {
+	cfg, err := config.Load(in.Config)
+	if err != nil {
+		return err
+	}
+	log, flush := NewLog(out, o.LogLevel)
+	defer flush()
+	o.DatabaseURL, o.Log = in.DatabaseURL, log
+	process, err := New(cfg, o)
+	if err != nil {
+		return err
+	}
+	return process.Run(ctx)
+}
+
+// Service is a Receiver or a Worker.
+type Service interface {
+	Serve(ctx context.Context, in Inputs, out io.Writer) error
+}
+
+// Main reads the service's flags, runs it until SIGTERM or SIGINT, and returns the exit code.
+func Main[S Service](name, description string, service S) int {
+	flags := struct {
+		Inputs
+		Service S                `embed:""`
+		Version kong.VersionFlag `help:"Print the version."`
+	}{Service: service}
+	kong.Parse(&flags, kong.Name(name), kong.Description(description), kong.Vars{"version": version.String()})
+
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
+	defer stop()
+	if err := service.Serve(ctx, flags.Inputs, os.Stderr); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		return 1
+	}
+	return 0
+}
