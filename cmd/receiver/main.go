@@ -8,5 +8,5 @@ import (
 )
 
 func main() {
-	os.Exit(app.Main("receiver", "Verifies webhooks, claims them in Postgres and answers their senders.", &app.Receiver{}))
+	os.Exit(app.Main[*app.Receiver]("receiver", "Verifies webhooks, claims them in Postgres and answers their senders."))
 }

@@ -8,5 +8,5 @@ import (
 )
 
 func main() {
-	os.Exit(app.Main("worker", "Causes the effect of each claimed webhook, once.", &app.Worker{}))
+	os.Exit(app.Main[*app.Worker]("worker", "Causes the effect of each claimed webhook, once."))
 }

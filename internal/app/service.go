@@ -54,17 +54,17 @@ type Service interface {
 }
 
 // Main reads the service's flags, runs it until SIGTERM or SIGINT, and returns the exit code.
-func Main[S Service](name, description string, service S) int {
-	flags := struct {
+func Main[S Service](name, description string) int {
+	var flags struct {
 		Inputs
 		Service S                `embed:""`
 		Version kong.VersionFlag `help:"Print the version."`
-	}{Service: service}
+	}
 	kong.Parse(&flags, kong.Name(name), kong.Description(description), kong.Vars{"version": version.String()})
 
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
-	if err := service.Serve(ctx, flags.Inputs, os.Stderr); err != nil {
+	if err := flags.Service.Serve(ctx, flags.Inputs, os.Stderr); err != nil {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
 		return 1
 	}
