@@ -59,6 +59,8 @@ CREATE TABLE hookonce.routes (
     -- The breaker: the different jobs that have failed in a row, and how many of them went to review.
     failing       bigint[] NOT NULL DEFAULT '{}',
     failing_cost  integer NOT NULL DEFAULT 0,
+    -- When the first of them started. An attempt from before then says nothing of the destination now.
+    failing_since timestamptz,
     opened_at     timestamptz,
     -- Null while open means that it waits for `resume`.
     probe_at      timestamptz,

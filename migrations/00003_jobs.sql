@@ -17,6 +17,7 @@ CREATE TABLE hookonce.jobs (
     version       integer NOT NULL DEFAULT 0,
     attempt       integer NOT NULL DEFAULT 0,
     failures      integer NOT NULL DEFAULT 0,
+    lost_leases   integer NOT NULL DEFAULT 0,
     dispatched_at timestamptz,
     due_at        timestamptz,
     token         bigint,
@@ -70,12 +71,12 @@ CREATE INDEX ended_jobs_listing ON hookonce.ended_jobs (source_id, route_id, sta
 CREATE INDEX ended_jobs_effect ON hookonce.ended_jobs (effect_key) WHERE effect_key IS NOT NULL;
 
 CREATE VIEW hookonce.all_jobs AS
-SELECT id, claim_id, received_at, source_id, route_id, state, version, attempt, failures,
+SELECT id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases,
        dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause,
        waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key, NULL::timestamptz AS ended_at
 FROM hookonce.jobs
 UNION ALL
-SELECT id, claim_id, received_at, source_id, route_id, state, version, attempt, 0,
+SELECT id, claim_id, received_at, source_id, route_id, state, version, attempt, 0, 0,
        NULL, NULL, NULL, started_at, NULL, NULL, NULL, NULL, cause,
        NULL, effect_key, NULL, NULL, NULL, NULL, NULL, ended_at
 FROM hookonce.ended_jobs;

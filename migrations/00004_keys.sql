@@ -126,7 +126,9 @@ BEGIN
     IF line IS NULL THEN
         NULL;
     ELSIF reached = 'completed' THEN
-        UPDATE hookonce.order_keys SET mark = greatest(mark, place), holder = nullif(holder, job) WHERE key = line;
+        -- A person may say "done" of a job that never started, so the row may not exist yet.
+        INSERT INTO hookonce.order_keys AS o VALUES (line, NULL, place)
+        ON CONFLICT (key) DO UPDATE SET mark = greatest(o.mark, place), holder = nullif(o.holder, job);
     ELSIF reached = 'rejected' OR NOT in_doubt THEN
         UPDATE hookonce.order_keys SET holder = NULL WHERE key = line AND holder = job;
     END IF;

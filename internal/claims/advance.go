@@ -58,6 +58,8 @@ func (s *Store) Advance(ctx context.Context, steps ...Step) ([]Stepped, error) {
 				results[i].Job = changes[n].Job
 			case outcomes[n].obstacle != "":
 				results[i].Obstacle = outcomes[n].obstacle
+			case isBlocked(steps[i].Event):
+				results[i].Err = job.ErrMovedOn
 			default:
 				pending = append(pending, i)
 			}
@@ -66,6 +68,12 @@ func (s *Store) Advance(ctx context.Context, steps ...Step) ([]Stepped, error) {
 			return nil, err
 		}
 	}
+}
+
+// isBlocked is true of the one event that is not decided afresh: by now the job may hold the key that stood in its way.
+func isBlocked(event job.Event) bool {
+	_, blocked := event.(job.Blocked)
+	return blocked
 }
 
 // reread refreshes the jobs of these results, and returns the indexes of those that still exist.

@@ -23,14 +23,19 @@ const (
 // costlyProbeGaps are the waits after a probe that went to review. After one more, the route waits for `resume`.
 var costlyProbeGaps = []time.Duration{30 * time.Second, 5 * time.Minute}
 
-const closedBreaker = `failing = '{}', failing_cost = 0, opened_at = NULL, probe_at = NULL, probe_job = NULL, probes = 0, probes_cost = 0`
+const closedBreaker = `failing = '{}', failing_cost = 0, failing_since = NULL,
+	opened_at = NULL, probe_at = NULL, probe_job = NULL, probes = 0, probes_cost = 0`
 
 const closeBreakerSQL = `UPDATE hookonce.routes SET ` + closedBreaker + ` WHERE id = $1 AND failing <> '{}'`
+
+// A destination that is going down may still finish the requests that it had. Those must not let new ones in.
+const noteSuccessSQL = closeBreakerSQL + ` AND failing_since <= $2`
 
 const noteFailureSQL = `
 UPDATE hookonce.routes SET
 	failing = failing || $2::int8,
 	failing_cost = failing_cost + $3,
+	failing_since = coalesce(failing_since, $7),
 	opened_at = CASE WHEN cardinality(failing) + 1 >= $4 OR failing_cost + $3 >= $5 THEN now() END,
 	probe_at = now() + $6
 WHERE id = $1 AND opened_at IS NULL AND NOT (failing @> ARRAY[$2::int8] AND $3 = 0)`
@@ -48,22 +53,30 @@ func queueHealth(b *pgx.Batch, changes []job.Change) {
 		}
 	}
 	slices.SortStableFunc(signs, func(a, b *job.Change) int { return cmp.Compare(a.Job.RouteID, b.Job.RouteID) })
-	signs = slices.CompactFunc(signs, func(a, b *job.Change) bool {
-		return a.Job.RouteID == b.Job.RouteID && a.Health == job.Healthy && b.Health == job.Healthy
-	})
-	for _, sign := range signs {
+	var newestSuccess time.Time
+	for i, sign := range signs {
 		route, cost := sign.Job.RouteID, 0
 		if sign.Health == job.Healthy {
-			b.Queue(closeBreakerSQL, route)
+			if sign.Job.StartedAt.After(newestSuccess) {
+				newestSuccess = sign.Job.StartedAt
+			}
+			// A run of successes is one statement.
+			if next := i + 1; next == len(signs) || signs[next].Job.RouteID != route || signs[next].Health != job.Healthy {
+				b.Queue(noteSuccessSQL, route, newestSuccess)
+				newestSuccess = time.Time{}
+			}
 			continue
 		}
 		if sign.Health == job.FailingAtACost {
 			cost = 1
 			b.Queue(noteCostlyProbeSQL, route, sign.Job.ID, costlyProbeGaps)
 		}
-		b.Queue(noteFailureSQL, route, sign.Job.ID, cost, failuresToOpen, reviewsToOpen, firstProbeAfter)
+		b.Queue(noteFailureSQL, route, sign.Job.ID, cost, failuresToOpen, reviewsToOpen, firstProbeAfter, sign.Job.StartedAt)
 	}
 }
+
+// probeIsOut is true of a route r whose last probe has no outcome yet.
+const probeIsOut = `((SELECT state = 'started' OR dispatched_at IS NOT NULL FROM hookonce.jobs WHERE id = r.probe_job) IS TRUE)`
 
 // TakeProbeTurns returns those of these routes whose open breaker is due a probe, each to one caller only.
 func (s *Store) TakeProbeTurns(ctx context.Context, routes []int16) ([]int16, error) {
@@ -71,29 +84,46 @@ func (s *Store) TakeProbeTurns(ctx context.Context, routes []int16) ([]int16, er
 		UPDATE hookonce.routes SET probes = probes + 1, probe_at = now() + least($2, interval '1 second' * 2 ^ least(probes, 10))
 		WHERE id = ANY (ARRAY(
 			SELECT id FROM hookonce.routes r
-			WHERE id = ANY($1) AND opened_at IS NOT NULL AND paused_at IS NULL AND probe_at <= now()
-				AND (SELECT state = 'started' OR dispatched_at IS NOT NULL FROM hookonce.jobs WHERE id = r.probe_job) IS NOT TRUE
+			WHERE id = ANY($1) AND opened_at IS NOT NULL AND paused_at IS NULL AND probe_at <= now() AND NOT `+probeIsOut+`
 			FOR UPDATE SKIP LOCKED))
 		RETURNING id`, routes, longestProbeGap)
 }
 
-// ReleaseProbe lets one held job through the route's open breaker, and reports whether there was one.
-// It prefers the least tried, so that a few bad jobs cannot keep a healthy destination shut.
-func (s *Store) ReleaseProbe(ctx context.Context, route int16) (bool, error) {
-	released, err := s.dispatch(ctx, `
-		WITH held AS (
-			(SELECT id, attempt FROM hookonce.jobs WHERE route_id = $1 AND state = 'new' AND due_at <= now() ORDER BY due_at LIMIT 100)
-			UNION
-			(SELECT id, attempt FROM hookonce.jobs WHERE route_id = $1 AND state = 'new' AND due_at <= now() ORDER BY due_at DESC LIMIT 100)
-		), chosen AS (
-			SELECT id FROM hookonce.jobs
-			WHERE id = (SELECT id FROM held ORDER BY attempt, id LIMIT 1) AND state = 'new' AND due_at <= now()
-			FOR UPDATE SKIP LOCKED
-		), picked AS (
-			UPDATE hookonce.routes r SET probe_job = chosen.id FROM chosen
-			WHERE r.id = $1 AND opened_at IS NOT NULL RETURNING chosen.id
-		)`, route)
-	return released > 0, err
+// The least tried job goes, so that a few bad ones cannot keep a healthy destination shut.
+const releaseProbeSQL = `
+WITH held AS (
+	(SELECT id, attempt FROM hookonce.jobs WHERE route_id = $1 AND state = 'new' AND due_at <= now() ORDER BY due_at LIMIT 100)
+	UNION
+	(SELECT id, attempt FROM hookonce.jobs WHERE route_id = $1 AND state = 'new' AND due_at <= now() ORDER BY due_at DESC LIMIT 100)
+), chosen AS (
+	SELECT id FROM hookonce.jobs
+	WHERE id = (SELECT id FROM held ORDER BY attempt, id LIMIT 1) AND (state = 'new' AND due_at <= now()) IS TRUE
+	FOR UPDATE SKIP LOCKED
+), picked AS (
+	UPDATE hookonce.routes r SET probe_job = chosen.id FROM chosen
+	WHERE r.id = $1 AND opened_at IS NOT NULL AND probe_at IS NOT NULL AND NOT ` + probeIsOut + `
+	RETURNING chosen.id
+)` + markDispatched
+
+// ReleaseProbe lets one held job through the route's open breaker, unless one is out already or the route
+// waits for `resume`. It returns false only when there was no job to try.
+func (s *Store) ReleaseProbe(ctx context.Context, route int16) (probing bool, err error) {
+	var tickets []job.Ticket
+	err = s.commit(ctx, func(b *pgx.Batch) {
+		// A slow `probe` URL can outlast its turn, so two workers may come here at once.
+		b.Queue(`SELECT FROM hookonce.routes WHERE id = $1 FOR UPDATE`, route)
+		b.Queue(releaseProbeSQL, route).Query(func(rows pgx.Rows) (err error) {
+			tickets, err = pgx.CollectRows(rows, pgx.RowToStructByPos[job.Ticket])
+			return err
+		})
+		b.Queue(`SELECT opened_at IS NOT NULL AND (probe_at IS NULL OR `+probeIsOut+`) FROM hookonce.routes r WHERE id = $1`, route).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&probing) })
+	})
+	if err != nil {
+		return false, err
+	}
+	s.publish(tickets)
+	return probing, nil
 }
 
 // CloseBreaker lets the route's jobs run again.

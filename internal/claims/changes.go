@@ -26,6 +26,7 @@ type written struct {
 //
 // `judged` sorts twice: jobs of one order key must ask for it in their order, and all must have asked
 // before the first row moves. The joins use BETWEEN so that the only plan is one index probe a job.
+// An obstacle is told only for the job's current version: the caller's own lost start may have moved it.
 const changeSQL = `
 WITH change AS (
 	SELECT unnest($1::int4[]) AS ordinal, unnest($2::int8[]) AS id, unnest($3::timestamptz[]) AS received_at,
@@ -37,16 +38,18 @@ WITH change AS (
 		unnest($16::timestamptz[]) AS due_at, unnest($17::bool[]) AS dispatched, unnest($18::uuid[]) AS waits_on,
 		unnest($19::timestamptz[]) AS released_at, unnest($20::uuid[]) AS effect_key,
 		unnest($21::uuid[]) AS order_key, unnest($22::text[])::numeric AS order_by, unnest($23::bool[]) AS skip_late,
-		unnest($24::int2[]) AS after_route, unnest($25::uuid[]) AS after_key, unnest($26::text[])::jsonb AS entry
+		unnest($24::int2[]) AS after_route, unnest($25::uuid[]) AS after_key, unnest($26::text[])::jsonb AS entry,
+		unnest($27::int4[]) AS lost_leases
 ), judged AS MATERIALIZED (
 	SELECT * FROM (
 		SELECT c.*, CASE
-			WHEN lease = '0' OR was = 'started' THEN NULL
-			WHEN (SELECT pulse FROM hookonce.installation) < $27
-				OR route_id = ANY (ARRAY(SELECT id FROM hookonce.routes WHERE id = ANY($28) AND paused_at IS NOT NULL)) THEN 'paused'
-			WHEN route_id = ANY (ARRAY(SELECT id FROM hookonce.routes WHERE id = ANY($28) AND opened_at IS NOT NULL))
-				AND NOT EXISTS (SELECT FROM hookonce.routes r WHERE r.id = c.route_id AND r.probe_job = c.id) THEN 'breaker-open'
+			WHEN lease = '0' THEN NULL
 			WHEN doubts IS NOT NULL AND now() + lease > safe_until THEN 'window-closed'
+			WHEN was = 'started' THEN NULL
+			WHEN (SELECT pulse FROM hookonce.installation) < $28
+				OR route_id = ANY (ARRAY(SELECT id FROM hookonce.routes WHERE id = ANY($29) AND paused_at IS NOT NULL)) THEN 'paused'
+			WHEN route_id = ANY (ARRAY(SELECT id FROM hookonce.routes WHERE id = ANY($29) AND opened_at IS NOT NULL))
+				AND NOT EXISTS (SELECT FROM hookonce.routes r WHERE r.id = c.route_id AND r.probe_job = c.id) THEN 'breaker-open'
 			WHEN num_nonnulls(effect_key, order_key, after_route) > 0
 				THEN hookonce.take_keys(id, version - 1, effect_key, order_key, order_by, skip_late, after_route, after_key)
 			END AS obstacle
@@ -54,7 +57,8 @@ WITH change AS (
 	) AS asked ORDER BY id
 ), kept AS (
 	UPDATE hookonce.jobs j SET
-		version = c.version, state = c.state, cause = c.cause, attempt = c.attempt, failures = c.failures, token = c.token,
+		version = c.version, state = c.state, cause = c.cause, attempt = c.attempt, failures = c.failures,
+		lost_leases = c.lost_leases, token = c.token,
 		started_at = CASE WHEN c.lease > '0' THEN now() ELSE j.started_at END,
 		lease_until = CASE WHEN c.lease > '0' THEN now() + c.lease WHEN c.state = 'started' THEN j.lease_until END,
 		dispatched_at = CASE WHEN c.dispatched THEN j.dispatched_at END,
@@ -89,7 +93,8 @@ SELECT ordinal, CASE WHEN state <> 'started' AND num_nonnulls(effect_key, order_
 	THEN hookonce.settle_keys(id, state, doubts IS NOT NULL, effect_key, order_key, order_by) END
 FROM applied
 UNION ALL
-SELECT ordinal, obstacle FROM judged WHERE obstacle IS NOT NULL`
+SELECT ordinal, obstacle FROM judged c
+WHERE CASE WHEN obstacle IS NOT NULL THEN (SELECT j.version + 1 FROM hookonce.jobs j WHERE j.id = c.id) = c.version END`
 
 // reopenSQL moves ended jobs back, so that changeSQL, in the same transaction, finds them.
 const reopenSQL = `
@@ -203,6 +208,7 @@ func (s *Store) changeArguments(rows []numberedChange) []any {
 		column(rows, func(r *row) pgtype.Int2 { return routeOrNull(r.Job.Keys.AfterRoute) }),
 		column(rows, func(r *row) pgtype.UUID { return keyOrNull(r.Job.Keys.After) }),
 		column(rows, func(r *row) pgtype.Text { return entryJSON(&r.Entry) }),
+		column(rows, func(r *row) int32 { return r.Job.LostLeases }),
 		s.pulse.Load(),
 		slices.Compact(slices.Sorted(slices.Values(routes))),
 	}

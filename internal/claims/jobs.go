@@ -13,14 +13,14 @@ import (
 
 // jobColumns reads a job from `jobs` or `all_jobs` under the name j, in the order of jobFields.
 const jobColumns = `j.id, j.claim_id, j.source_id, j.route_id, j.received_at, j.state::text, j.cause, j.version,
-	j.attempt, j.failures, j.token, j.started_at, j.lease_until, j.doubts, j.safe_until, j.due_at,
+	j.attempt, j.failures, j.lost_leases, j.token, j.started_at, j.lease_until, j.doubts, j.safe_until, j.due_at,
 	j.dispatched_at IS NOT NULL, j.waits_on, j.released_at,
 	j.effect_key, j.order_key, j.order_by::text, j.skip_late IS TRUE, j.after_route, j.after_key`
 
 func jobFields(j *job.Job) []any {
 	return []any{
 		&j.ID, &j.ClaimID, &j.SourceID, &j.RouteID, &j.ReceivedAt, (*string)(&j.State), (*zeronull.Text)(&j.Cause), &j.Version,
-		&j.Attempt, &j.Failures, (*zeronull.Int8)(&j.Token), nullableTime(&j.StartedAt), nullableTime(&j.LeaseUntil),
+		&j.Attempt, &j.Failures, &j.LostLeases, (*zeronull.Int8)(&j.Token), nullableTime(&j.StartedAt), nullableTime(&j.LeaseUntil),
 		&j.Doubts, nullableTime(&j.SafeUntil), nullableTime(&j.DueAt),
 		&j.Dispatched, nullableKey(&j.WaitsOn), nullableTime(&j.ReleasedAt),
 		nullableKey(&j.Keys.Effect), nullableKey(&j.Keys.Order), (*zeronull.Text)(&j.Keys.OrderBy), &j.Keys.SkipLate,

@@ -4,8 +4,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"hookonce/internal/setting"
 )
@@ -96,10 +96,13 @@ func trace[T any](kind string, known *[]T, identity func(*T) *Identity, claimant
 	return places, errors.Join(problems...)
 }
 
+// spaceOrString tells layout, which changes no key, from a space in a quoted string, which does.
+var spaceOrString = regexp.MustCompile(`("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\s+`)
+
 // agree accepts the first rule, any rule agreed to before (so that a rollback starts), and a new one whose
 // digest the config repeats. Consent to one change is therefore never consent to the next.
 func (i *Identity) agree(rule, consent, key, risk string) error {
-	sum := sha256.Sum256([]byte(strings.Join(strings.Fields(rule), "")))
+	sum := sha256.Sum256([]byte(spaceOrString.ReplaceAllString(rule, "$1")))
 	digest := fmt.Sprintf("k%x", sum[:4])
 	switch {
 	case slices.Contains(i.KeyRules, digest):

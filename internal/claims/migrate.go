@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -12,7 +13,10 @@ import (
 	"hookonce/migrations"
 )
 
-const versionTable = "hookonce.migrations"
+const (
+	versionTable      = "hookonce.migrations"
+	migrationLockPoll = 50 * time.Millisecond
+)
 
 // ErrSchema marks a mismatch of binary and database that waiting will not mend.
 var ErrSchema = errors.New("schema mismatch")
@@ -23,22 +27,46 @@ func (s *Store) Migrate(ctx context.Context) (applied int, err error) {
 	if pending, err := s.pendingMigrations(ctx); err != nil || !pending {
 		return 0, err
 	}
-	// The lock is a transaction's, on a connection of its own: it passes through PgBouncer and ends with a crash.
-	err = pgx.BeginFunc(ctx, s.pool, func(lock pgx.Tx) error {
-		if _, err := lock.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
-			return err
-		}
-		if _, err := lock.Exec(ctx, "SELECT pg_advisory_xact_lock($1, $2)", lockClassTask, lockMigrate); err != nil {
-			return err
-		}
-		applied, err = s.applyMigrations(ctx)
-		return err
-	})
+	lock, err := s.lockMigrations(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = lock.Close(ctx) }()
+	applied, err = s.applyMigrations(ctx)
 	if hasCode(err, "42501") {
 		return 0, fmt.Errorf("%w: the schema is out of date, and this role may not change it; "+
 			"run `hookonce migrate` as the schema's owner: %w", ErrSchema, err)
 	}
 	return applied, err
+}
+
+// lockMigrations returns a connection whose open transaction holds the lock: that passes through PgBouncer and
+// ends with a crash. Waiters keep no transaction open, or they could take all the sessions that a pooler has.
+func (s *Store) lockMigrations(ctx context.Context) (*pgx.Conn, error) {
+	config := s.pool.Config().ConnConfig
+	config.DefaultQueryExecMode = pgx.QueryExecModeSimpleProtocol
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		var locked bool
+		var b pgx.Batch
+		b.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+		b.Queue("SET LOCAL idle_in_transaction_session_timeout = 0")
+		b.Queue("SELECT pg_try_advisory_xact_lock($1, $2)", lockClassTask, lockMigrate).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&locked) })
+		if err = conn.SendBatch(ctx, &b).Close(); err == nil && locked {
+			return conn, nil
+		}
+		if err == nil {
+			_, err = conn.Exec(ctx, "ROLLBACK")
+		}
+		if err != nil {
+			return nil, errors.Join(err, conn.Close(ctx))
+		}
+		time.Sleep(migrationLockPoll)
+	}
 }
 
 func (s *Store) applyMigrations(ctx context.Context) (int, error) {

@@ -3,6 +3,7 @@ package claims_test
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -278,4 +279,14 @@ func lineKeys(line string, by int) job.Keys {
 	return job.Keys{Order: job.OrderKey("group", line), OrderBy: fmt.Sprint(by), SkipLate: true}
 }
 
-func afterKeys(route int16, effect job.Key) job.Keys { return job.Keys{AfterRoute: route, After: effect} }
+func afterKeys(route int16, effect job.Key) job.Keys {
+	return job.Keys{AfterRoute: route, After: effect}
+}
+
+func withParameter(databaseURL, name, value string) string {
+	address := of(url.Parse(databaseURL))
+	query := address.Query()
+	query.Set(name, value)
+	address.RawQuery = query.Encode()
+	return address.String()
+}

@@ -68,7 +68,7 @@ func (e Resolve) apply(c *Change, now time.Time) error {
 		j.complete(CauseResolved)
 	case WasNotDone:
 		j.runAt(now, "")
-		j.Doubts, j.Failures, j.ReleasedAt = nil, 0, now
+		j.Doubts, j.Failures, j.LostLeases, j.ReleasedAt = nil, 0, 0, now
 	case Reject:
 		// The doubts stay: the effect may have happened, so its key is never handed to a twin.
 		j.moveTo(Rejected, CauseResolved)
@@ -90,7 +90,7 @@ func (e Replay) apply(c *Change, now time.Time) error {
 		return err
 	}
 	j.runAt(now, "")
-	j.Failures = 0
+	j.Failures, j.LostLeases = 0, 0
 	return nil
 }
 

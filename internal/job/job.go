@@ -58,6 +58,8 @@ type Job struct {
 	Attempt int32
 	// Failures is the part of the retry budget that is spent.
 	Failures int32
+	// LostLeases counts the attempts whose worker fell silent. They spend no retry.
+	LostLeases int32
 	// Token identifies the start that holds the lease, so its worker can recognise it after a lost answer.
 	Token      int64
 	StartedAt  time.Time

@@ -18,7 +18,9 @@ func BusinessKey(effect string, value ...string) Key {
 }
 
 // NoticeKey is the effect key of a route without `once_per`. source is the source's first name.
-func NoticeKey(effect, source, reference string) Key { return keyOf("notice", effect, source, reference) }
+func NoticeKey(effect, source, reference string) Key {
+	return keyOf("notice", effect, source, reference)
+}
 
 // OrderKey names the line in which the jobs of a group with this value of `order.key` stand.
 func OrderKey(group string, value ...string) Key {

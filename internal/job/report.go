@@ -92,8 +92,8 @@ func (LeaseExpired) apply(c *Change, now time.Time) error {
 	}
 	token := j.Token
 	j.addDoubt(j.Attempt)
-	// A lost lease adds a doubt but spends no retry, so the difference counts them.
-	if now.Before(j.SafeUntil) && len(j.Doubts)-int(j.Failures) < maxLostLeases {
+	j.LostLeases++
+	if now.Before(j.SafeUntil) && j.LostLeases < maxLostLeases {
 		j.runAt(now, CauseLeaseExpired)
 	} else {
 		j.stop(NeedsReview, CauseLeaseExpired, now)

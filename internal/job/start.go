@@ -18,17 +18,16 @@ type Start struct {
 
 func (e Start) apply(c *Change, now time.Time) error {
 	j := &c.Job
-	if j.State == Started && j.Token == e.Token {
-		// Our own start, whose answer was lost. Writing it again proves that it is durable.
-		c.Lease, j.LeaseUntil = e.Lease, now.Add(e.Lease)
-		return nil
-	}
-	if !j.Ready() {
-		return ErrMovedOn
-	}
-	j.adopt(e.Keys)
-	if !e.LostFrom.IsZero() {
-		j.suspect(e.LostFrom, e.SafeFor)
+	// A start whose answer was lost is written again, which proves that it is durable and renews its lease.
+	repeated := j.State == Started && j.Token == e.Token
+	if !repeated {
+		if !j.Ready() {
+			return ErrMovedOn
+		}
+		j.adopt(e.Keys)
+		if !e.LostFrom.IsZero() {
+			j.suspect(e.LostFrom, e.SafeFor)
+		}
 	}
 	if j.InDoubt() && (e.SafeFor == 0 || now.Add(e.Lease).After(j.SafeUntil)) {
 		cause := string(WindowClosed)
@@ -41,8 +40,10 @@ func (e Start) apply(c *Change, now time.Time) error {
 	if !j.InDoubt() {
 		j.SafeUntil = now.Add(e.SafeFor)
 	}
-	j.moveTo(Started, "")
-	j.Attempt++
+	if !repeated {
+		j.moveTo(Started, "")
+		j.Attempt++
+	}
 	j.Token, j.StartedAt, j.LeaseUntil = e.Token, now, now.Add(e.Lease)
 	c.Lease = e.Lease
 	return nil
@@ -63,7 +64,7 @@ func (j *Job) adopt(keys Keys) {
 	j.Keys = keys
 }
 
-// Blocked is the database's answer to a Start that may not go ahead.
+// Blocked is the database's answer to a Start that may not go ahead. It holds for that Version of the job only.
 type Blocked struct {
 	Obstacle Obstacle
 	Keys     Keys
