@@ -31,12 +31,12 @@ var (
 
 // upload reads one request's body within the budget.
 type upload struct {
-	budget   *budget
-	writer   http.ResponseWriter
-	limit    int
-	share    *share // nil until the body outgrows the free buffer
-	began    time.Time
-	received int
+	budget *budget
+	writer http.ResponseWriter
+	limit  int
+	share  *share // nil until the body outgrows the free buffer
+	// earned is the time up to which the body has kept pace. It is never in the future: a burst buys no pause.
+	earned time.Time
 }
 
 // read gives the body as it was sent, and with gzip undone.
@@ -89,13 +89,12 @@ func (u *upload) fill(from io.Reader, announced int) ([]byte, error) {
 	for {
 		n, err := from.Read(buffer[len(buffer):cap(buffer)])
 		buffer = buffer[:len(buffer)+n]
-		u.received += n
 		switch {
 		case len(buffer) > u.limit:
 			return nil, errTooLarge
 		case errors.Is(err, io.EOF):
 			return buffer, nil
-		case u.share != nil && !u.keepPace():
+		case u.share != nil && !u.keepPace(n):
 			return nil, errBudgetFull
 		case err != nil:
 			return nil, err
@@ -116,18 +115,18 @@ func (u *upload) fill(from io.Reader, announced int) ([]byte, error) {
 func (u *upload) reserve(n int, large bool) bool {
 	if u.share == nil {
 		control := http.NewResponseController(u.writer)
-		u.share, u.began = &share{interrupt: func() { _ = control.SetReadDeadline(epoch) }}, time.Now()
-		u.keepPace()
+		u.share, u.earned = &share{interrupt: func() { _ = control.SetReadDeadline(epoch) }}, time.Now()
+		u.keepPace(0)
 	}
 	return u.budget.grow(u.share, n, large)
 }
 
-// keepPace gives the body the time that its progress has earned. It reports false once it is evicted:
+// keepPace gives the body the time that its latest bytes have earned. It reports false once it is evicted:
 // that is checked last, so that a new deadline never undoes an interruption.
-func (u *upload) keepPace() bool {
-	earned := u.began.Add(min(time.Since(u.began), time.Duration(u.received)*time.Second/slowestPace))
-	u.share.stalledAt.Store(int64(earned.Sub(epoch) + stallAfter))
-	setDeadlines(u.writer, earned.Add(bodyTimeout))
+func (u *upload) keepPace(arrived int) bool {
+	u.earned = u.earned.Add(min(time.Since(u.earned), time.Duration(arrived)*time.Second/slowestPace))
+	u.share.stalledAt.Store(int64(u.earned.Sub(epoch) + stallAfter))
+	setDeadlines(u.writer, u.earned.Add(bodyTimeout))
 	return !u.share.evicted.Load()
 }
 
