@@ -151,12 +151,12 @@ func composeTwilio(_ *method, in *incoming, _ string) []message {
 	return texts
 }
 
-// sortedForm gives each field's distinct values in order. An empty body is an empty form.
+// sortedForm gives each field's distinct values in order. An empty body is an empty form, and a semicolon is text.
 func sortedForm(body []byte) (url.Values, bool) {
 	if len(body) > 0 && !isForm(body) {
 		return nil, false
 	}
-	form, err := url.ParseQuery(string(body))
+	form, err := url.ParseQuery(strings.ReplaceAll(string(body), ";", "%3B"))
 	for name, values := range form {
 		slices.Sort(values)
 		form[name] = slices.Compact(values)

@@ -52,10 +52,11 @@ func TestEachPresetRefusesWhatIsNotGenuine(t *testing.T) {
 		require.Equal(t, BadSignature, result(t, s, request(string(body))), "no signature")
 		require.Equal(t, BadSignature, result(t, s, request("")), "nothing at all")
 
-		for skew, want := range map[time.Duration]Result{300: Genuine, -300: Genuine, 301: Expired, -301: Expired} {
-			verdict := s.Verify(t.Context(), req, testNow.Add(skew*time.Second))
+		for seconds, want := range map[int]Result{300: Genuine, -300: Genuine, 301: Expired, -301: Expired} {
+			skew := time.Duration(seconds) * time.Second
+			verdict := s.Verify(t.Context(), req, testNow.Add(skew))
 			if s.SignsTime() {
-				require.Equal(t, Verdict{Result: want, Skew: skew * time.Second}, verdict)
+				require.Equal(t, Verdict{Result: want, Skew: skew}, verdict)
 			} else {
 				require.Equal(t, Genuine, verdict.Result)
 			}

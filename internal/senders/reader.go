@@ -121,13 +121,6 @@ func (r *Reader) ReferenceWords() string {
 	}
 }
 
-// Matches reports whether match accepts an event's type. For a sender whose types are a family and an action,
-// such as GitHub's pull_request.opened, the family alone counts too.
-func (r *Reader) Matches(event string, match func(event string) bool) bool {
-	family, _, hasAction := strings.Cut(event, ".")
-	return match(event) || (r.preset.Families && hasAction && match(family))
-}
-
 // Read gives one Item for each notice in a verified request. It drops nothing: what it cannot read is
 // an Item with Unreadable set. An empty batch gives none.
 func (r *Reader) Read(req *Request) []Item {

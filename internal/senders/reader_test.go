@@ -156,11 +156,8 @@ func TestGitHubsFormAndEventFamilies(t *testing.T) {
 	header, _ := item.Headers.Get("x-github-event")
 	require.Equal(t, "pull_request", header)
 
-	is := func(want string) func(string) bool { return func(event string) bool { return event == want } }
-	require.True(t, s.Matches(item.Event, is("pull_request")))
-	require.True(t, s.Matches(item.Event, is("pull_request.opened")))
-	require.False(t, s.Matches(item.Event, is("pull_request.closed")))
-	require.False(t, open(t, "sender: stripe").Matches("invoice.paid", is("invoice")))
+	require.True(t, HasFamilies("github"))
+	require.False(t, HasFamilies("stripe"))
 }
 
 func TestContentTypeCannotChangeHowABodyIsRead(t *testing.T) {
