@@ -1,0 +1,220 @@
+package claims
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"hookonce/internal/job"
+)
+
+// Filter selects the jobs that match every field that is set.
+type Filter struct {
+	IDs        []int64
+	States     []job.State
+	RouteIDs   []int16
+	SourceIDs  []int16
+	References []string
+	Causes     []string
+	EffectKeys []job.Key
+	// Since and Until bound the arrival time. Until itself is outside.
+	Since, Until time.Time
+	// Before is the last job of the previous page.
+	Before Position
+}
+
+// Position is a job's place in a listing. The zero Position is the top.
+type Position struct {
+	ReceivedAt time.Time
+	ID         int64
+}
+
+// Pinpoints reports whether the filter names its jobs, rather than describing them.
+func (f *Filter) Pinpoints() bool { return len(f.IDs)+len(f.References)+len(f.EffectKeys) > 0 }
+
+func (f *Filter) arguments() pgx.NamedArgs {
+	return pgx.NamedArgs{
+		"ids": f.IDs, "routes": f.RouteIDs, "sources": f.SourceIDs,
+		"references": column(f.References, func(r *string) string { return storable(*r) }),
+		"causes":     column(f.Causes, func(c *string) string { return storable(*c) }),
+		"keys":       column(f.EffectKeys, func(k *job.Key) pgtype.UUID { return keyOrNull(*k) }),
+		"since":      f.Since, "until": f.Until, "before_at": f.Before.ReceivedAt, "before_id": f.Before.ID,
+	}
+}
+
+type condition struct {
+	applies bool
+	sql     string
+}
+
+func allOf(conditions ...condition) string {
+	parts := []string{"true"}
+	for _, c := range conditions {
+		if c.applies {
+			parts = append(parts, c.sql)
+		}
+	}
+	return strings.Join(parts, " AND ")
+}
+
+func (f *Filter) inPlace() string {
+	return allOf(
+		condition{len(f.RouteIDs) > 0, "route_id = ANY(@routes)"},
+		condition{len(f.SourceIDs) > 0, "source_id = ANY(@sources)"})
+}
+
+func (f *Filter) inTime() string {
+	return allOf(
+		condition{!f.Since.IsZero(), "received_at >= @since"},
+		condition{!f.Until.IsZero(), "received_at < @until"},
+		condition{f.Before.ID != 0, "received_at <= @before_at AND (received_at < @before_at OR id < @before_id)"})
+}
+
+// stateList writes the wanted states as literals, from which the planner can tell that a partial index applies.
+func (f *Filter) stateList(keep func(job.State) bool) string {
+	var literals []string
+	for _, state := range job.States {
+		if keep(state) && (len(f.States) == 0 || slices.Contains(f.States, state)) {
+			literals = append(literals, "'"+string(state)+"'")
+		}
+	}
+	if len(literals) == 0 {
+		return "(NULL)"
+	}
+	return "(" + strings.Join(literals, ", ") + ")"
+}
+
+// direct selects the jobs that are read without the help of tallies: the open ones, or all that are pinpointed.
+func (f *Filter) direct() string {
+	from, states := "hookonce.jobs", f.stateList(func(s job.State) bool { return f.Pinpoints() || !s.Ended() })
+	if f.Pinpoints() {
+		from = "hookonce.all_jobs"
+	}
+	return from + " WHERE state IN " + states + " AND " + f.inPlace() + " AND " + f.inTime() + " AND " + allOf(
+		condition{len(f.IDs) > 0, "id = ANY(@ids)"},
+		condition{len(f.References) > 0, "claim_id = ANY (ARRAY(SELECT id FROM hookonce.claims WHERE reference = ANY(@references)))"},
+		condition{len(f.EffectKeys) > 0, "effect_key = ANY(@keys)"},
+		condition{len(f.Causes) > 0, "cause = ANY(@causes)"})
+}
+
+// shelves selects, as t, each (source, route, state) that has ended jobs and is not covered by direct, once for
+// each wanted cause. A shelf is one range of an index, which onShelf selects.
+func (f *Filter) shelves() string {
+	causes := "ARRAY['']"
+	if len(f.Causes) > 0 {
+		causes = "@causes::text[]"
+	}
+	return `(SELECT DISTINCT source_id, route_id, kind::hookonce.state AS state, count, cause
+		FROM hookonce.tallies, unnest(` + causes + `) AS cause
+		WHERE count > 0 AND kind IN ` + f.stateList(func(s job.State) bool { return s.Ended() && !f.Pinpoints() }) +
+		" AND " + f.inPlace() + " OFFSET 0) t"
+}
+
+func (f *Filter) onShelf() string {
+	return "hookonce.ended_jobs WHERE source_id = t.source_id AND route_id = t.route_id AND state = t.state AND " +
+		f.inTime() + " AND " + allOf(condition{len(f.Causes) > 0, "cause = t.cause"})
+}
+
+// Listed is a job with what a listing shows of its notice.
+type Listed struct {
+	job.Job
+	EndedAt   time.Time
+	Reference string
+	Event     string
+	Erased    bool
+}
+
+// Position is where the next page begins.
+func (l *Listed) Position() Position { return Position{l.ReceivedAt, l.ID} }
+
+// List returns up to limit jobs, newest first.
+func (s *Store) List(ctx context.Context, f Filter, limit int) ([]Listed, error) {
+	args := f.arguments()
+	args["limit"] = limit
+	return readRows(ctx, s, byFields(func(l *Listed) []any {
+		return append(jobFields(&l.Job), nullableTime(&l.EndedAt), &l.Reference, &l.Event, &l.Erased)
+	}), `
+		WITH page AS MATERIALIZED (
+			(SELECT id, received_at FROM `+f.direct()+` ORDER BY received_at DESC, id DESC LIMIT @limit)
+			UNION ALL
+			SELECT e.* FROM `+f.shelves()+`, LATERAL (
+				SELECT id, received_at FROM `+f.onShelf()+` ORDER BY received_at DESC FETCH FIRST (@limit) ROWS WITH TIES) e
+			ORDER BY received_at DESC, id DESC LIMIT @limit
+		)
+		SELECT `+jobColumns+`, j.ended_at, c.reference, c.event,
+			(SELECT true FROM hookonce.payloads WHERE claim_id = j.claim_id) IS NULL
+		FROM page, LATERAL (SELECT * FROM hookonce.all_jobs WHERE id = page.id LIMIT 1) j,
+			LATERAL (SELECT * FROM hookonce.claims WHERE id = j.claim_id LIMIT 1) c
+		ORDER BY page.received_at DESC, page.id DESC`, args)
+}
+
+// JobCount is the number of jobs that are alike.
+type JobCount struct {
+	SourceID, RouteID int16
+	State             job.State
+	Cause             string
+	Count             int64
+	// Oldest is the first arrival among them. Ended jobs may be counted without it.
+	Oldest time.Time
+}
+
+func jobCountFields(c *JobCount) []any {
+	return []any{&c.SourceID, &c.RouteID, (*string)(&c.State), &c.Cause, &c.Count, nullableTime(&c.Oldest)}
+}
+
+// Count counts jobs by source, route and state. Cause can be relied on only with byCause.
+func (s *Store) Count(ctx context.Context, f Filter, byCause bool) ([]JobCount, error) {
+	return readRows(ctx, s, byFields(jobCountFields), f.countSQL(byCause), f.arguments())
+}
+
+func (f *Filter) countSQL(byCause bool) string {
+	shelf := "SELECT t.cause, t.count"
+	if len(f.Causes) > 0 || !f.Since.IsZero() || !f.Until.IsZero() {
+		shelf = "SELECT t.cause, count(*) FROM " + f.onShelf()
+	}
+	if byCause && len(f.Causes) == 0 {
+		// Few completed jobs have a cause. Those that do are counted in their index, and taken off the rest.
+		shelf += ` UNION ALL SELECT unnest(ARRAY[cause, '']), unnest(ARRAY[count(*), -count(*)])
+			FROM ` + f.onShelf() + ` AND cause IS NOT NULL GROUP BY cause`
+	}
+	return `
+		SELECT source_id, route_id, state::text, coalesce(cause, ''), count(*), min(received_at)
+		FROM ` + f.direct() + ` GROUP BY source_id, route_id, state, cause
+		UNION ALL
+		SELECT t.source_id, t.route_id, t.state::text, e.cause, sum(e.count)::bigint, NULL
+		FROM ` + f.shelves() + `, LATERAL (` + shelf + `) e GROUP BY t.source_id, t.route_id, t.state, e.cause HAVING sum(e.count) > 0`
+}
+
+// Unrouted is a stored notice that has no job of some route.
+type Unrouted struct {
+	ClaimID  int64
+	SourceID int16
+	Event    string
+	// Routeless is set when no route at all has taken it.
+	Routeless bool
+}
+
+// Unrouted looks at up to limit stored notices below the claim id before, newest first, and returns those that match
+// the filter's sources, references and times and have no job of the route. next is where to go on, or 0.
+func (s *Store) Unrouted(ctx context.Context, route int16, f Filter, before int64, limit int) (found []Unrouted, next int64, err error) {
+	args := f.arguments()
+	args["route"], args["before"], args["limit"], args["unreadable"] = route, before, limit, int16(Unreadable)
+	step := `WITH step AS MATERIALIZED (SELECT claim_id FROM hookonce.payloads WHERE claim_id < @before AND ` + allOf(condition{
+		len(f.References) > 0, "claim_id = ANY (ARRAY(SELECT id FROM hookonce.claims WHERE reference = ANY(@references)))",
+	}) + ` ORDER BY claim_id DESC LIMIT @limit)`
+	err = s.read(ctx, func(b *pgx.Batch) {
+		b.Queue(step+`
+			SELECT c.id, c.source_id, c.event, j.routeless FROM step,
+				LATERAL (SELECT * FROM hookonce.claims WHERE id = step.claim_id
+					AND flaw <> @unreadable AND source_id = ANY(@sources) AND `+f.inTime()+` LIMIT 1) c,
+				LATERAL (SELECT bool_or(route_id = @route) AS routed, bool_and(route_id = 0) AS routeless
+					FROM hookonce.all_jobs WHERE claim_id = c.id) j
+			WHERE NOT j.routed ORDER BY c.id DESC`, args).Query(into(&found, pgx.RowToStructByPos[Unrouted]))
+		b.Queue(step+` SELECT coalesce(min(claim_id), 0) FROM step`, args).QueryRow(func(row pgx.Row) error { return row.Scan(&next) })
+	})
+	return found, next, err
+}

@@ -1,0 +1,104 @@
+// Package cli is the operator's command. Each command is one file and one line of root, and only renders ops.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"hookonce/internal/ops"
+	"hookonce/internal/pgpool"
+	"hookonce/internal/version"
+)
+
+// root lists the commands. Each has a method Run(context.Context, *Env) error.
+type root struct {
+	Globals
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Migrate migrateCmd `cmd:"" group:"Set up" help:"Bring the database's schema up to date."`
+
+	Status statusCmd `cmd:"" group:"Look" help:"Show the counts, each source and route, and what needs a person."`
+	Jobs   jobsCmd   `cmd:"" group:"Look" help:"List or count jobs, newest first."`
+	Show   showCmd   `cmd:"" group:"Look" help:"Show one job's timeline and its next step."`
+
+	Replay  replayCmd  `cmd:"" group:"Act" help:"Run dead letters again, or judge skipped jobs afresh."`
+	Resolve resolveCmd `cmd:"" group:"Act" help:"Settle reviews, or reject dead letters."`
+	Confirm confirmCmd `cmd:"" group:"Act" help:"Ask destinations again whether the effects in review happened."`
+	Pause   pauseCmd   `cmd:"" group:"Act" help:"Hold a route's jobs in new."`
+	Resume  resumeCmd  `cmd:"" group:"Act" help:"End a route's pause and close its breaker."`
+}
+
+const (
+	exitOK = iota
+	exitFailure
+	exitUsage
+)
+
+// Main runs the command that args name, without the program's own name, and returns its exit code. SIGINT and
+// SIGTERM cancel the command's context; a second one ends the process.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	return run(ctx, args, &Env{Stdin: stdin, Stdout: stdout, Stderr: stderr, canAsk: isTerminal(stdin), showsProgress: isTerminal(stderr)})
+}
+
+func run(ctx context.Context, args []string, env *Env) int {
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):len(args):len(args)], "--help")
+	}
+	var (
+		commands root
+		answered bool // by --help or --version
+	)
+	parser := kong.Must(&commands,
+		kong.Name("hookonce"),
+		kong.Description("One customer event, one result, however often its webhook arrives."),
+		kong.Vars{"version": "hookonce " + version.String()},
+		kong.Writers(env.Stdout, env.Stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+		kong.Exit(func(int) { answered = true }),
+		kong.BindFor(ctx), kong.Bind(env))
+	parsed, err := parser.Parse(args)
+	if answered {
+		return exitOK
+	}
+	if err != nil {
+		env.complain(err.Error() + "; see --help")
+		return exitUsage
+	}
+	env.Globals = commands.Globals
+	defer env.close()
+	if err = parsed.Run(); err == nil {
+		return exitOK
+	}
+	env.complain(describe(err))
+	if _, usage := errors.AsType[usageError](err); usage || errors.Is(err, ops.ErrInvalid) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+// usageError is a mistake in how a command was called.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func describe(err error) string {
+	if connect, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return fmt.Sprintf("%v\nCheck that Postgres is running, and that --database-url or HOOKONCE_DATABASE_URL names it. "+
+			"The dev database runs only while `hookonce dev` does.", connect)
+	}
+	if errors.Is(err, context.Canceled) {
+		return "interrupted"
+	}
+	return pgpool.Describe(err)
+}

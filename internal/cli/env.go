@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/local"
+	"hookonce/internal/ops"
+)
+
+// Globals are the flags of every command.
+type Globals struct {
+	Config      string `env:"HOOKONCE_CONFIG" default:"hookonce.yaml" placeholder:"FILE" help:"The config file. Default: hookonce.yaml."`
+	DatabaseURL string `env:"HOOKONCE_DATABASE_URL" placeholder:"URL" help:"Postgres, as postgres://USER:PASSWORD@HOST/DATABASE. Default: the dev database."`
+}
+
+// Env is what a command runs in. Results go to Stdout; questions, progress and remarks go to Stderr.
+type Env struct {
+	Globals
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	canAsk, showsProgress bool
+	store                 *claims.Store
+}
+
+func isTerminal[Stream any](stream Stream) bool {
+	file, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Database returns the URL that was given, or else that of the dev database.
+func (e *Env) Database() (string, error) {
+	if e.DatabaseURL != "" {
+		return e.DatabaseURL, nil
+	}
+	url, err := local.DevDatabaseURL(local.StateDir)
+	if url == "" && err == nil {
+		err = errors.New("no database is named; set HOOKONCE_DATABASE_URL or --database-url, or run `hookonce dev` in this directory")
+	}
+	return url, err
+}
+
+// Store returns the store without connecting or looking at its schema. It is closed when the command ends.
+func (e *Env) Store() (*claims.Store, error) {
+	if e.store != nil {
+		return e.store, nil
+	}
+	url, err := e.Database()
+	if err != nil {
+		return nil, err
+	}
+	e.store, err = claims.Open(url)
+	return e.store, err
+}
+
+// Open returns the operations on a database whose schema is current.
+func (e *Env) Open(ctx context.Context) (*ops.Ops, error) {
+	store, err := e.Store()
+	if err != nil {
+		return nil, err
+	}
+	return ops.New(store), store.CheckSchema(ctx)
+}
+
+func (e *Env) close() {
+	if e.store != nil {
+		e.store.Close()
+	}
+}

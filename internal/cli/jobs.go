@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"hookonce/internal/ops"
+)
+
+// screenful is how many jobs a table shows when no limit is given.
+const screenful = 50
+
+type jobsCmd struct {
+	selectors
+	GroupBy []ops.Field `placeholder:"FIELD" help:"Count by cause, route, state or source. By cause, only open jobs count unless --state says otherwise."`
+	jsonFlag
+}
+
+func (c *jobsCmd) Run(ctx context.Context, env *Env) error {
+	o, selector, err := c.open(ctx, env)
+	switch {
+	case err != nil:
+		return err
+	case len(c.GroupBy) > 0:
+		groups, err := o.Groups(ctx, selector, c.GroupBy...)
+		if err != nil {
+			return err
+		}
+		return c.printGroups(env, groups)
+	case c.JSON:
+		return streamJobs(ctx, env, o, selector)
+	}
+	selector.Limit = cmp.Or(selector.Limit, max(screenful, len(selector.IDs)))
+	jobs, more, err := o.Jobs(ctx, selector)
+	if err != nil {
+		return err
+	}
+	if len(jobs) == 0 {
+		env.Say("No job matches.")
+		return nil
+	}
+	err = printJobs(env, jobs)
+	if more {
+		env.Remark("Showing the newest %s; there are more. Use --limit, --json or --group-by.", number(int64(len(jobs))))
+	}
+	return err
+}
+
+func printJobs(env *Env, jobs []ops.Job) error {
+	table := env.Table("ID", "RECEIVED", "STATE", "CAUSE", "ATTEMPT", "ROUTE", "SOURCE", "EVENT", "REFERENCE")
+	for _, j := range jobs {
+		table.Row(strconv.FormatInt(j.ID, 10), stamp(j.ReceivedAt), string(j.State), orDash(j.Cause), strconv.Itoa(int(j.Attempt)),
+			orDash(j.Route), j.Source, orDash(j.Event), j.Reference)
+	}
+	return table.Flush()
+}
+
+// streamJobs writes one job a line. After an error the array stays open, so no reader takes it for complete.
+func streamJobs(ctx context.Context, env *Env, o *ops.Ops, selector ops.Selector) error {
+	out := bufio.NewWriter(env.Stdout)
+	before, closing := "[", "[]"
+	err := o.EachJob(ctx, selector, func(j ops.Job) error {
+		line, err := json.Marshal(j)
+		if err == nil {
+			_, err = fmt.Fprintf(out, "%s\n  %s", before, line)
+		}
+		before, closing = ",", "\n]"
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	_, _ = fmt.Fprintln(out, closing) // Flush reports a failure
+	return out.Flush()
+}
+
+func (c *jobsCmd) printGroups(env *Env, groups []ops.Group) error {
+	if c.JSON {
+		return env.JSON(groups)
+	}
+	if len(groups) == 0 {
+		env.Say("No job matches.")
+		return nil
+	}
+	var headings []string
+	for _, field := range c.GroupBy {
+		headings = append(headings, strings.ToUpper(string(field)))
+	}
+	table, now := env.Table(append(headings, "JOBS", "OLDEST OPEN", "STATES")...), time.Now()
+	for _, g := range groups {
+		values := map[ops.Field]string{ops.ByCause: g.Cause, ops.ByRoute: g.Route, ops.ByState: string(g.State), ops.BySource: g.Source}
+		var cells []string
+		for _, field := range c.GroupBy {
+			cells = append(cells, orDash(values[field]))
+		}
+		table.Row(append(cells, number(g.Count), ago(g.OldestOpenAt, now), stateCounts(g.States))...)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"context"
+
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+)
+
+type pauseCmd struct {
+	Route string `arg:"" help:"The route."`
+	Note  string `placeholder:"TEXT" help:"Why, for whoever reads the status."`
+	byFlag
+	jsonFlag
+}
+
+func (c *pauseCmd) Run(ctx context.Context, env *Env) error {
+	o, err := env.Open(ctx)
+	if err != nil {
+		return err
+	}
+	route, err := o.Pause(ctx, c.Route, c.author(c.Note))
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return env.JSON(route)
+	}
+	env.Say("Paused %s. Its notices are still accepted, and their jobs wait until: hookonce resume %s", route.Name, route.Name)
+	if running := route.Jobs[job.Started]; running > 0 {
+		env.Say("%s that had started will run to the end.", ops.Plural(running, "attempt"))
+	}
+	return nil
+}

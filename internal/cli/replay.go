@@ -1,0 +1,28 @@
+package cli
+
+import "context"
+
+type replayCmd struct {
+	selectors
+	Note string `placeholder:"TEXT" help:"Why, for the jobs' timelines."`
+	byFlag
+	changeFlags
+}
+
+func (*replayCmd) Help() string {
+	return `Takes dead letters, unless ids or --state skipped say otherwise. A dead letter was certainly not done, so this is always safe.
+
+With --state skipped --route NAME, stored notices that the route never took get a job too.`
+}
+
+func (c *replayCmd) Run(ctx context.Context, env *Env) error {
+	o, selector, err := c.open(ctx, env)
+	if err != nil {
+		return err
+	}
+	plan, err := o.PlanReplay(ctx, selector, c.author(c.Note))
+	if err != nil {
+		return err
+	}
+	return c.carryOut(ctx, env, plan, len(c.IDs) > 0, wording{verb: "replay", done: "Replayed"})
+}

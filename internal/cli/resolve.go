@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"context"
+
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+)
+
+type resolveCmd struct {
+	selectors
+	As      job.Verdict `required:"" placeholder:"VERDICT" help:"done: it happened. not-done: it did not, so run it. rejected: never run it."`
+	Note    string      `required:"" placeholder:"TEXT" help:"How you know, for the jobs' timelines."`
+	Attempt *int32      `placeholder:"N" help:"The attempt that you looked at. A job at any other is left alone."`
+	byFlag
+	changeFlags
+}
+
+func (*resolveCmd) Help() string {
+	return `Takes reviews. --as rejected also takes the dead letters that you name by id, --state, --cause, --reference or --key.`
+}
+
+func (c *resolveCmd) Run(ctx context.Context, env *Env) error {
+	o, selector, err := c.open(ctx, env)
+	if err != nil {
+		return err
+	}
+	plan, err := o.PlanResolve(ctx, selector, ops.Resolution{Author: c.author(c.Note), As: c.As, Attempt: c.Attempt})
+	if err != nil {
+		return err
+	}
+	return c.carryOut(ctx, env, plan, len(c.IDs) > 0, wording{verb: "resolve", done: "Resolved", suffix: " as " + string(c.As)})
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"context"
+
+	"hookonce/internal/ops"
+)
+
+type resumeCmd struct {
+	Route string `arg:"" help:"The route."`
+	jsonFlag
+}
+
+func (c *resumeCmd) Run(ctx context.Context, env *Env) error {
+	o, err := env.Open(ctx)
+	if err != nil {
+		return err
+	}
+	route, err := o.Resume(ctx, c.Route)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return env.JSON(route)
+	}
+	env.Say("Resumed %s, with %s to run.", route.Name, ops.Plural(route.Backlog, "job"))
+	if route.Unserved {
+		env.Remark("No worker serves it now. Start one.")
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+)
+
+type showCmd struct {
+	ID int64 `arg:"" help:"The job's id."`
+	jsonFlag
+}
+
+func (c *showCmd) Run(ctx context.Context, env *Env) error {
+	o, err := env.Open(ctx)
+	if err != nil {
+		return err
+	}
+	d, err := o.Show(ctx, c.ID)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return env.JSON(d)
+	}
+	return printDetail(env, d)
+}
+
+func printDetail(env *Env, d *ops.Detail) error {
+	err := printFacts(env, d)
+	env.Say("")
+	printTimeline(env, d.Timeline)
+	if len(d.Siblings) > 0 {
+		env.Say("")
+		env.Say("Other jobs of this notice:")
+		err = errors.Join(err, printJobs(env, d.Siblings))
+	}
+	env.Say("")
+	env.Say("Next: %s", d.Next)
+	for _, command := range nextCommands(d) {
+		env.Say("  hookonce %s", command)
+	}
+	return err
+}
+
+func printFacts(env *Env, d *ops.Detail) error {
+	table := env.Table()
+	fact := func(name, value string) {
+		if value != "" {
+			table.Row(name, value)
+		}
+	}
+	fact("Job", fmt.Sprint(d.ID))
+	fact("State", string(d.State))
+	fact("Cause", d.Cause)
+	fact("", d.Explanation)
+	fact("Route", orDash(d.Route))
+	fact("Source", d.Source)
+	fact("Reference", d.Reference)
+	fact("Event", d.Event)
+	if !d.EventTime.IsZero() {
+		fact("Event time", stamp(d.EventTime))
+	}
+	fact("Idempotency-Key", d.IdempotencyKey)
+	if d.PayloadErased {
+		fact("Payload", "erased")
+	}
+	return table.Flush()
+}
+
+func printTimeline(env *Env, timeline []ops.Moment) {
+	for _, m := range timeline {
+		at := stamp(m.At)
+		if m.State != "" {
+			m.Summary += " -> " + string(m.State)
+		}
+		env.Say("%s  %s", at, m.Summary)
+		under := func(label, text string) {
+			if text != "" {
+				env.Say("%*s    %s%s", len(at), "", label, text)
+			}
+		}
+		under("", m.Detail)
+		under("note: ", m.Note)
+		for _, name := range slices.Sorted(maps.Keys(m.Kept)) {
+			under("kept "+name+": ", m.Kept[name])
+		}
+	}
+}
+
+func nextCommands(d *ops.Detail) (commands []string) {
+	resolve := func(verdict job.Verdict) string {
+		return fmt.Sprintf("resolve %d --attempt %d --as %s --note TEXT", d.ID, d.Attempt, verdict)
+	}
+	replay := fmt.Sprint("replay ", d.ID)
+	if d.CanConfirm {
+		commands = append(commands, fmt.Sprint("confirm ", d.ID))
+	}
+	switch {
+	case d.State == job.NeedsReview:
+		return append(commands, resolve(job.WasDone), resolve(job.WasNotDone), resolve(job.Reject))
+	case d.State == job.DeadLetter:
+		return []string{replay, resolve(job.Reject)}
+	case d.State == job.Skipped && !d.PayloadErased:
+		return []string{replay}
+	case d.WaitsFor != nil && d.WaitsFor.JobID != 0:
+		return []string{fmt.Sprint("show ", d.WaitsFor.JobID)}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+)
+
+type statusCmd struct{ jsonFlag }
+
+func (c *statusCmd) Run(ctx context.Context, env *Env) error {
+	o, err := env.Open(ctx)
+	if err != nil {
+		return err
+	}
+	status, err := o.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return env.JSON(status)
+	}
+	env.Say("%s, %s", ops.Plural(status.Claims, "claim"), ops.Plural(status.Workers, "worker"))
+	env.Say("Jobs: %s", stateCounts(status.Jobs))
+	err = errors.Join(printSources(env, status), printRoutes(env, status))
+	if len(status.Warnings) > 0 {
+		env.Say("")
+	}
+	for _, warning := range status.Warnings {
+		env.Say("! %s", warning)
+	}
+	return err
+}
+
+// stateCounts lists the states that counts has, in their usual order.
+func stateCounts(counts map[job.State]int64) string {
+	var parts []string
+	for _, state := range job.States {
+		if count, has := counts[state]; has {
+			parts = append(parts, number(count)+" "+string(state))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func printSources(env *Env, status *ops.Status) error {
+	if len(status.Sources) == 0 {
+		return nil
+	}
+	env.Say("")
+	table := env.Table("SOURCE", "SENDER", "CLAIMS", "REPEATED", "REFUSED", "LAST NOTICE", "SECRETS LAST MATCHED")
+	for _, s := range status.Sources {
+		if !s.InConfig {
+			s.Name += " (not in the config)"
+		}
+		var secrets []string
+		for _, secret := range s.Secrets {
+			matched := "never"
+			if !secret.LastMatchedAt.IsZero() {
+				matched = ago(secret.LastMatchedAt, status.At)
+			}
+			secrets = append(secrets, secret.Ref+" "+matched)
+		}
+		table.Row(s.Name, s.Sender, number(s.Claims), number(s.Repeated), number(s.Refused),
+			ago(s.LastNoticeAt, status.At), orDash(strings.Join(secrets, ", ")))
+	}
+	return table.Flush()
+}
+
+func printRoutes(env *Env, status *ops.Status) error {
+	if len(status.Routes) == 0 {
+		return nil
+	}
+	env.Say("")
+	table := env.Table("ROUTE", "ACTION", "BACKLOG", "STARTED", "REVIEW", "DEAD", "COMPLETED", "SKIPPED", "OLDEST OPEN", "WORKERS", "CONDITION")
+	for _, r := range status.Routes {
+		table.Row(r.Name, r.Action, number(r.Backlog), number(r.Jobs[job.Started]), number(r.Jobs[job.NeedsReview]),
+			number(r.Jobs[job.DeadLetter]), number(r.Jobs[job.Completed]), number(r.Jobs[job.Skipped]),
+			ago(r.OldestOpenAt, status.At), strconv.Itoa(r.Workers), condition(&r))
+	}
+	return table.Flush()
+}
+
+func condition(r *ops.RouteStatus) string {
+	var parts []string
+	add := func(applies bool, text string) {
+		if applies {
+			parts = append(parts, text)
+		}
+	}
+	add(r.Paused, strings.TrimSuffix("paused by "+r.PausedBy+": "+r.PauseNote, ": "))
+	add(r.BreakerOpen, "breaker open")
+	add(r.WaitsForResume, "waits for resume")
+	add(r.Unserved, "no worker")
+	add(!r.InConfig, "not in the config")
+	add(len(parts) == 0, "ok")
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,139 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+const answerPoll = 200 * time.Millisecond
+
+// Inquiry is a plan to have workers ask `confirm` again. Apply only puts the question; Await also waits for the answers.
+type Inquiry struct {
+	*Plan
+	names names
+}
+
+// Answers are what the destinations said. Only yes completes a job.
+type Answers struct {
+	Yes     int `json:"yes"`
+	No      int `json:"no"`
+	Unknown int `json:"unknown"`
+	MovedOn int `json:"moved_on"`
+	// Unanswered questions stand: a worker asks them when it can.
+	Unanswered int `json:"unanswered"`
+	// Unserved are the routes with unanswered questions that no worker serves.
+	Unserved []string `json:"unserved"`
+}
+
+// PlanConfirm counts the selected reviews that `confirm` can be asked about.
+func (o *Ops) PlanConfirm(ctx context.Context, s Selector) (*Inquiry, error) {
+	if slices.ContainsFunc(s.States, func(state job.State) bool { return state != job.NeedsReview }) {
+		return nil, invalid("`confirm` is asked about reviews only; leave out --state")
+	}
+	if len(s.IDs) == 0 {
+		s.States = []job.State{job.NeedsReview}
+	}
+	sel, err := o.selection(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range sel.RouteIDs {
+		if route := sel.RouteByID(id); !route.HasConfirm {
+			return nil, invalid("the route %s has no `confirm`; add one to its action and restart the workers, or use `hookonce resolve`", route.Name)
+		}
+	}
+	p, err := o.plan(ctx, sel, func(l *claims.Listed) string {
+		switch route := sel.RouteByID(l.RouteID); {
+		case l.State != job.NeedsReview:
+			return "it is " + string(l.State) + ", not in review"
+		case route == nil || !route.HasConfirm:
+			return "its route has no `confirm`"
+		case !l.InDoubt():
+			return "no attempt of it is in doubt, so there is nothing to ask"
+		}
+		return ""
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.event = func(*job.Job) job.Event { return job.AskConfirm{} }
+	return &Inquiry{p, sel.names}, nil
+}
+
+// Await puts the questions, and waits until each is answered, no worker serves the rest, or patience has passed
+// without any answer.
+func (q *Inquiry) Await(ctx context.Context, patience time.Duration, progress Progress) (*Answers, error) {
+	var open []claims.Question
+	result, err := q.apply(ctx, nil, func(j *job.Job) {
+		open = append(open, claims.Question{JobID: j.ID, RouteID: j.RouteID, Version: j.Version})
+	})
+	if err != nil {
+		return nil, err
+	}
+	a := &Answers{MovedOn: result.MovedOn}
+	progress.add(result.MovedOn)
+	for lastAnswer := time.Now(); ; {
+		asked := len(open)
+		if open, err = q.collect(ctx, open, a); err != nil {
+			return nil, err
+		}
+		if len(open) < asked {
+			lastAnswer = time.Now()
+			progress.add(asked - len(open))
+		}
+		served, err := q.noteUnanswered(ctx, open, a)
+		if err != nil || !served || time.Since(lastAnswer) >= patience {
+			return a, err
+		}
+		select {
+		case <-time.After(answerPoll):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// collect adds the answers that have come to a, and returns the questions that remain.
+func (q *Inquiry) collect(ctx context.Context, questions []claims.Question, a *Answers) (open []claims.Question, err error) {
+	for chunk := range slices.Chunk(questions, pageSize) {
+		answers, err := q.store.ConfirmAnswers(ctx, chunk)
+		if err != nil {
+			return nil, err
+		}
+		for i, answer := range answers {
+			switch answer {
+			case claims.NoAnswerYet:
+				open = append(open, chunk[i])
+			case claims.LeftReview:
+				a.MovedOn++
+			case "yes":
+				a.Yes++
+			case "no":
+				a.No++
+			default:
+				a.Unknown++
+			}
+		}
+	}
+	return open, nil
+}
+
+// noteUnanswered reports whether a worker may still answer any of the questions.
+func (q *Inquiry) noteUnanswered(ctx context.Context, open []claims.Question, a *Answers) (served bool, err error) {
+	states, err := q.store.RouteStates(ctx)
+	a.Unanswered, a.Unserved = len(open), []string{}
+	for _, state := range states {
+		switch {
+		case !slices.ContainsFunc(open, func(question claims.Question) bool { return question.RouteID == state.ID }):
+		case state.Workers > 0:
+			served = true
+		default:
+			a.Unserved = append(a.Unserved, q.names.routeName(state.ID))
+		}
+	}
+	return served, err
+}

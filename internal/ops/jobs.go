@@ -1,0 +1,169 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// pageSize bounds the memory of a listing, and the time for which it holds a snapshot.
+const pageSize = 5000
+
+// Job is a line of a listing.
+type Job struct {
+	ID int64 `json:"id"`
+	// Route is empty when no route has taken the notice.
+	Route      string    `json:"route"`
+	Source     string    `json:"source"`
+	Reference  string    `json:"reference"`
+	Event      string    `json:"event"`
+	State      job.State `json:"state"`
+	Cause      string    `json:"cause"`
+	Attempt    int32     `json:"attempt"`
+	ClaimID    int64     `json:"claim_id"`
+	ReceivedAt time.Time `json:"received_at"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	DueAt      time.Time `json:"due_at,omitzero"`
+	EndedAt    time.Time `json:"ended_at,omitzero"`
+	// IdempotencyKey is empty for a routeless job, and until a worker has worked out a shared key.
+	IdempotencyKey string `json:"idempotency_key"`
+	PayloadErased  bool   `json:"payload_erased"`
+}
+
+func (n names) job(l *claims.Listed) Job {
+	j := Job{
+		ID: l.ID, Route: n.routeName(l.RouteID), Source: n.sourceName(l.SourceID), Reference: l.Reference, Event: l.Event,
+		State: l.State, Cause: l.Cause, Attempt: l.Attempt, ClaimID: l.ClaimID, PayloadErased: l.Erased,
+		ReceivedAt: l.ReceivedAt.UTC(), StartedAt: l.StartedAt.UTC(), DueAt: l.DueAt.UTC(), EndedAt: l.EndedAt.UTC(),
+	}
+	if key := n.EffectKey(&l.Job, l.Reference); !key.IsZero() {
+		j.IdempotencyKey = key.String()
+	}
+	return j
+}
+
+// selection is a Selector whose names are resolved.
+type selection struct {
+	names
+	claims.Filter
+	limit int
+}
+
+func (o *Ops) selection(ctx context.Context, s Selector) (*selection, error) {
+	n, err := o.names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	f, err := n.filter(s)
+	if err != nil {
+		return nil, err
+	}
+	if s.Before != 0 {
+		last, err := o.listed(ctx, s.Before)
+		if err != nil {
+			return nil, err
+		}
+		f.Before = last.Position()
+	}
+	return &selection{n, f, s.Limit}, nil
+}
+
+func (o *Ops) listed(ctx context.Context, id int64) (*claims.Listed, error) {
+	found, err := o.store.List(ctx, claims.Filter{IDs: []int64{id}}, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, notFound("there is no job %d; `hookonce jobs` lists the ids", id)
+	}
+	return &found[0], nil
+}
+
+// walk yields the jobs that match, newest first, up to limit unless that is zero. An error ends it.
+func (o *Ops) walk(ctx context.Context, f claims.Filter, limit int) iter.Seq2[*claims.Listed, error] {
+	return func(yield func(*claims.Listed, error) bool) {
+		for seen := 0; limit == 0 || seen < limit; seen += pageSize {
+			size := pageSize
+			if limit > 0 {
+				size = min(size, limit-seen)
+			}
+			page, err := o.store.List(ctx, f, size)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i := range page {
+				if !yield(&page[i], nil) {
+					return
+				}
+			}
+			if len(page) < size {
+				return
+			}
+			f.Before = page[size-1].Position()
+		}
+	}
+}
+
+// EachJob calls visit with the selected jobs, newest first, in flat memory.
+func (o *Ops) EachJob(ctx context.Context, s Selector, visit func(Job) error) error {
+	sel, err := o.selection(ctx, s)
+	if err != nil {
+		return err
+	}
+	for listed, err := range o.walk(ctx, sel.Filter, sel.limit) {
+		if err != nil {
+			return err
+		}
+		if err := visit(sel.job(listed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Jobs returns the selected jobs, newest first, and whether the selector's limit cut the list.
+func (o *Ops) Jobs(ctx context.Context, s Selector) (jobs []Job, more bool, err error) {
+	limit := s.Limit
+	if limit > 0 {
+		s.Limit = max(limit, limit+1)
+	}
+	jobs = []Job{}
+	err = o.EachJob(ctx, s, func(j Job) error {
+		if more = limit > 0 && len(jobs) == limit; !more {
+			jobs = append(jobs, j)
+		}
+		return nil
+	})
+	return jobs, more, err
+}
+
+// Search returns up to limit jobs whose reference, business key or id is the text, newest first.
+func (o *Ops) Search(ctx context.Context, text string, limit int) ([]Job, error) {
+	found := []Job{}
+	if text = strings.TrimSpace(text); text == "" {
+		return found, nil
+	}
+	selectors := []Selector{{References: []string{text}}, {Keys: []string{text}}}
+	if id, err := strconv.ParseInt(text, 10, 64); err == nil {
+		selectors = append(selectors, Selector{IDs: []int64{id}})
+	}
+	for _, s := range selectors {
+		s.Limit = limit
+		jobs, _, err := o.Jobs(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, jobs...)
+	}
+	slices.SortFunc(found, func(a, b Job) int { return cmp.Or(b.ReceivedAt.Compare(a.ReceivedAt), cmp.Compare(b.ID, a.ID)) })
+	found = slices.CompactFunc(found, func(a, b Job) bool { return a.ID == b.ID })
+	return found[:min(len(found), limit)], nil
+}

@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+	"hookonce/internal/notice"
+	"hookonce/internal/senders"
+)
+
+const payloadErased = "its payload is erased, so it cannot be judged afresh"
+
+// PlanReplay counts the jobs that would run again: dead letters, unless the selector names states or ids. Skipped
+// jobs are judged afresh. With them, each route that it names also gets the stored notices that it never took.
+func (o *Ops) PlanReplay(ctx context.Context, s Selector, author Author) (*Plan, error) {
+	if err := author.validate(); err != nil {
+		return nil, err
+	}
+	for _, state := range s.States {
+		if reason := replayObjection(state); reason != "" {
+			return nil, invalid("no job in the state %s can be replayed: %s", state, reason)
+		}
+	}
+	if len(s.States) == 0 && len(s.IDs) == 0 {
+		s.States = []job.State{job.DeadLetter}
+	}
+	sel, err := o.selection(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	p, err := o.plan(ctx, sel, func(l *claims.Listed) string {
+		if l.State == job.Skipped && l.Erased {
+			return payloadErased
+		}
+		return replayObjection(l.State)
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.author, p.event = author, func(j *job.Job) job.Event { return job.Replay{Decision: author.decision(j)} }
+	// A notice without a job has no id and no key yet, and no cause but that no route took it.
+	if slices.Contains(s.States, job.Skipped) && len(s.IDs)+len(s.Keys) == 0 && (len(s.Causes) == 0 || slices.Contains(s.Causes, job.CauseNoRoute)) {
+		err = o.planBackfill(ctx, sel, p)
+	}
+	return p, err
+}
+
+func replayObjection(state job.State) string {
+	switch state {
+	case job.DeadLetter, job.Skipped:
+		return ""
+	case job.NeedsReview:
+		return "a review may have had its effect; if you know that it did not, run `hookonce resolve --as not-done`"
+	default:
+		return fmt.Sprintf("it is %s, and only a dead letter or a skipped job runs again", state)
+	}
+}
+
+func (o *Ops) planBackfill(ctx context.Context, sel *selection, p *Plan) error {
+	room := cmp.Or(sel.limit, math.MaxInt) - p.Count
+	for _, route := range sel.Routes {
+		if !slices.Contains(sel.RouteIDs, route.ID) || !route.InConfig {
+			continue
+		}
+		f := sel.Filter
+		f.SourceIDs = slices.DeleteFunc(slices.Clone(route.SourceIDs), func(id int16) bool {
+			return len(sel.SourceIDs) > 0 && !slices.Contains(sel.SourceIDs, id)
+		})
+		for before := int64(math.MaxInt64); before != 0 && len(p.routings) < room; {
+			found, next, err := o.store.Unrouted(ctx, route.ID, f, before, pageSize)
+			if err != nil {
+				return err
+			}
+			for _, u := range found {
+				takes := notice.EventMatches(route.Events, u.Event, senders.HasFamilies(sel.SourceByID(u.SourceID).Sender))
+				if takes && (u.Routeless || len(f.Causes) == 0) && len(p.routings) < room {
+					p.routings = append(p.routings, claims.Routing{ClaimID: u.ClaimID, RouteID: route.ID})
+				}
+			}
+			before = next
+		}
+	}
+	slices.SortStableFunc(p.routings, func(a, b claims.Routing) int { return cmp.Compare(a.ClaimID, b.ClaimID) })
+	p.Backfill = len(p.routings)
+	p.Count += p.Backfill
+	return nil
+}

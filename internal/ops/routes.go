@@ -1,0 +1,49 @@
+package ops
+
+import (
+	"context"
+
+	"hookonce/internal/claims"
+)
+
+// Pause holds a route's jobs in new, and returns how the route stands. Attempts that have started run to their end.
+func (o *Ops) Pause(ctx context.Context, route string, author Author) (*RouteStatus, error) {
+	if err := author.validate(); err != nil {
+		return nil, err
+	}
+	return o.steer(ctx, route, func(id int16) error { return o.store.Pause(ctx, id, author.By, author.Note) })
+}
+
+// Resume ends a route's pause and closes its breaker, and returns how the route stands.
+func (o *Ops) Resume(ctx context.Context, route string) (*RouteStatus, error) {
+	return o.steer(ctx, route, func(id int16) error {
+		standing, err := o.store.Standing(ctx)
+		if err != nil {
+			return err
+		}
+		if !standing.WentBackTo.IsZero() && stateOf(standing.Routes, id).PausedBy == claims.RestoreActor {
+			return invalid("%s is paused because the database went back in time, and resuming it could repeat effects; "+
+				"run `hookonce restored --at %s`, which resumes it safely", route, stamp(standing.WentBackTo))
+		}
+		return o.store.Resume(ctx, id)
+	})
+}
+
+func (o *Ops) steer(ctx context.Context, name string, change func(route int16) error) (*RouteStatus, error) {
+	n, err := o.names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	route, err := n.route(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := change(route.ID); err != nil {
+		return nil, err
+	}
+	standing, err := o.store.Standing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return new(routeStatus(route, standing)), nil
+}

@@ -1,0 +1,118 @@
+package ops
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+	"hookonce/internal/notice"
+	"hookonce/internal/setting"
+)
+
+// Selector picks the jobs that match every field that is set, and any one value of a list.
+type Selector struct {
+	IDs        []int64
+	States     []job.State
+	Routes     []string
+	Sources    []string
+	References []string
+	Causes     []string
+	// Keys are values of `once_per`. One of several parts is written as a JSON list.
+	Keys []string
+	// Since and Until bound the arrival time. Until itself is outside.
+	Since, Until time.Time
+	// Before keeps the jobs that come after this one in a listing: it is the last id of the previous page.
+	Before int64
+	// Limit keeps only the newest. Zero is no limit.
+	Limit int
+}
+
+// specific reports whether the selector says which jobs it means closely enough to need no state.
+func (s *Selector) specific() bool {
+	return len(s.IDs)+len(s.References)+len(s.Keys)+len(s.Causes) > 0
+}
+
+func (s *Selector) empty() bool {
+	return !s.specific() && len(s.States)+len(s.Routes)+len(s.Sources) == 0 && s.Since.IsZero() && s.Until.IsZero()
+}
+
+func (n names) filter(s Selector) (claims.Filter, error) {
+	f := claims.Filter{IDs: s.IDs, States: s.States, Causes: s.Causes, Since: s.Since, Until: s.Until}
+	switch {
+	case slices.Contains(slices.Concat(s.Routes, s.Sources, s.References, s.Causes, s.Keys), ""):
+		return f, invalid("a selector is empty; give it a value, or leave it out")
+	case s.Limit < 0:
+		return f, invalid("the limit must be 1 or more")
+	case !s.Until.IsZero() && !s.Since.Before(s.Until):
+		return f, invalid("--since is not before --until, so nothing can match; --since is the older end, as in --since 2h --until 1h")
+	}
+	for _, name := range s.Routes {
+		route, err := n.route(name)
+		if err != nil {
+			return f, err
+		}
+		f.RouteIDs = append(f.RouteIDs, route.ID)
+	}
+	for _, name := range s.Sources {
+		source, err := n.source(name)
+		if err != nil {
+			return f, err
+		}
+		f.SourceIDs = append(f.SourceIDs, source.ID)
+	}
+	for _, reference := range s.References {
+		// As the sender wrote it, or as a listing shows it.
+		f.References = append(f.References, notice.Label(reference), reference)
+	}
+	for _, key := range s.Keys {
+		f.EffectKeys = append(f.EffectKeys, n.effectKeys(key)...)
+	}
+	return f, nil
+}
+
+// effectKeys returns every key that the text may stand for, and at least one.
+func (n names) effectKeys(text string) []job.Key {
+	var itself job.Key
+	if decoded, err := hex.DecodeString(text); err == nil && len(decoded) == len(itself) {
+		itself = job.Key(decoded)
+	}
+	keys := []job.Key{itself}
+	list := gjson.Parse(text)
+	for _, route := range n.Routes {
+		if !route.SharesKeys {
+			continue
+		}
+		keys = append(keys, job.BusinessKey(route.Effect, text))
+		if list.IsArray() {
+			keys = append(keys, job.BusinessKey(route.Effect, mapped(list.Array(), (*gjson.Result).String)...))
+		}
+	}
+	return keys
+}
+
+var timeLayouts = []string{
+	time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05Z07",
+	"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+}
+
+// ParseTime reads a length of time before now, a date, or a date and time. Without a zone it is UTC.
+func ParseTime(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	var ago setting.Duration
+	if ago.UnmarshalText([]byte(strings.TrimSuffix(text, " ago"))) == nil {
+		return now.Add(-time.Duration(ago)), nil
+	}
+	compact := strings.ReplaceAll(strings.Replace(strings.TrimSuffix(text, " UTC"), " ", "T", 1), " ", "")
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, compact); err == nil {
+			return at.UTC(), nil
+		}
+	}
+	return time.Time{}, invalid(
+		"%q is not a time; write how long ago (30m, 2h, 7d), a date (2026-03-14) or a date and time (2026-03-14T09:30:00Z)", text)
+}

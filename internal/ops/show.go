@@ -1,0 +1,182 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// maxSiblings bounds the other jobs of a notice that are shown.
+const maxSiblings = 1000
+
+// Detail is all that is known about one job, its payload aside.
+type Detail struct {
+	Job
+	EventTime time.Time `json:"event_time,omitzero"`
+	// Verified says why the notice is believed.
+	Verified string `json:"verified"`
+	Repeats  int64  `json:"repeats"`
+	// Explanation is the cause in plain words.
+	Explanation string `json:"explanation"`
+	// InDoubt is set while some attempt may have had its effect.
+	InDoubt bool `json:"in_doubt"`
+	// CanConfirm is set when `confirm` can be asked about it.
+	CanConfirm bool  `json:"can_confirm"`
+	WaitsFor   *Wait `json:"waits_for,omitempty"`
+	// Twin is the other job that holds or settled its effect key.
+	Twin     int64    `json:"twin,omitempty"`
+	Timeline []Moment `json:"timeline"`
+	// Siblings are the same notice's jobs on other routes.
+	Siblings []Job `json:"siblings"`
+	// Next says in plain words what happens next, or what a person should find out.
+	Next string `json:"next"`
+}
+
+// Wait is what a job in new waits for.
+type Wait struct {
+	// JobID is the job that must move first, if there is one.
+	JobID   int64  `json:"job_id,omitempty"`
+	Route   string `json:"route,omitempty"`
+	Summary string `json:"summary"`
+}
+
+// Show returns a job with its timeline.
+func (o *Ops) Show(ctx context.Context, id int64) (*Detail, error) {
+	l, err := o.listed(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	n, err := o.names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	story, err := o.store.Story(ctx, &l.Job)
+	if err != nil {
+		return nil, err
+	}
+	family, err := o.store.List(ctx, claims.Filter{References: []string{l.Reference}, SourceIDs: []int16{l.SourceID}}, maxSiblings)
+	if err != nil {
+		return nil, err
+	}
+	states, err := o.store.RouteStates(ctx)
+	if err != nil {
+		return nil, err
+	}
+	family = slices.DeleteFunc(family, func(sibling claims.Listed) bool { return sibling.ID == id })
+	route := n.RouteByID(l.RouteID)
+	d := &Detail{
+		Job: n.job(l), EventTime: story.EventTime.UTC(), Verified: verification(story.Proof), Repeats: story.Repeats,
+		Explanation: explanation(l, story), InDoubt: l.InDoubt(), Timeline: timeline(l, story), Siblings: mapped(family, n.job),
+		CanConfirm: l.State == job.NeedsReview && l.InDoubt() && route != nil && route.HasConfirm,
+	}
+	if story.EffectHolder != id {
+		d.Twin = story.EffectHolder
+	}
+	if l.State == job.New && route != nil {
+		d.WaitsFor = cmp.Or(routeWait(route.Name, stateOf(states, route.ID)), n.keyWait(l, story, family))
+	}
+	d.Next = d.next(o.store.Now())
+	return d, nil
+}
+
+func verification(proof claims.Proof) string {
+	switch proof {
+	case claims.Reconciled:
+		return "listed by the sender's API"
+	case claims.Imported:
+		return "imported"
+	default:
+		return fmt.Sprintf("signature matched secret %d", proof)
+	}
+}
+
+// explanation joins what the cause means with what its last entry says about this job.
+func explanation(l *claims.Listed, story *claims.Story) string {
+	general := job.Explain(l.Cause)
+	switch {
+	case l.Cause == "":
+		return ""
+	case l.Cause == string(job.EffectDone) && story.EffectImported:
+		return general + " An import says so."
+	case l.Cause == string(job.EffectDone) && story.EffectHolder != 0 && story.EffectHolder != l.ID:
+		return fmt.Sprintf("%s Job %d did it.", general, story.EffectHolder)
+	}
+	for _, entry := range slices.Backward(story.History) {
+		if entry.Kind != job.DecisionEntry && entry.Cause == l.Cause && entry.Detail != general {
+			return sentences(general, entry.Detail)
+		}
+	}
+	return general
+}
+
+func routeWait(route string, state claims.RouteState) *Wait {
+	wait := func(format string, args ...any) *Wait {
+		return &Wait{Route: route, Summary: fmt.Sprintf(format, args...)}
+	}
+	switch {
+	case !state.PausedAt.IsZero():
+		return wait("the route %s to be resumed; %s paused it", route, cmp.Or(state.PausedBy, "someone"))
+	case state.WaitsForResume():
+		return wait("the route %s to be resumed; its breaker has stopped probing", route)
+	case !state.OpenedAt.IsZero():
+		return wait("the breaker of the route %s to close", route)
+	}
+	return nil
+}
+
+func (n names) keyWait(l *claims.Listed, story *claims.Story, siblings []claims.Listed) *Wait {
+	held := func(holder int64, what string) *Wait {
+		if holder == 0 || holder == l.ID {
+			return nil // its turn has come, and a worker is about to wake it
+		}
+		return &Wait{JobID: holder, Summary: fmt.Sprintf("job %d, which %s", holder, what)}
+	}
+	switch job.Obstacle(l.Cause) {
+	case job.WaitsForTwin:
+		return held(story.EffectHolder, "holds the same effect key")
+	case job.WaitsForOrder:
+		return held(story.OrderHolder, "is ahead of it on the same order key")
+	case job.WaitsForAfter:
+		wait := &Wait{JobID: story.AfterHolder, Route: n.routeName(l.Keys.AfterRoute)}
+		for _, sibling := range siblings {
+			if sibling.RouteID == l.Keys.AfterRoute {
+				wait.JobID = cmp.Or(wait.JobID, sibling.ID)
+			}
+		}
+		if wait.Summary = "the effect of the route " + wait.Route; wait.JobID != 0 {
+			wait.Summary += fmt.Sprintf(", which job %d is to do", wait.JobID)
+		}
+		return wait
+	}
+	return nil
+}
+
+func (d *Detail) next(now time.Time) string {
+	switch {
+	case d.WaitsFor != nil:
+		return "It waits for " + d.WaitsFor.Summary + "."
+	case d.State == job.New && d.DueAt.After(now):
+		return "It is tried again at " + stamp(d.DueAt) + "."
+	case d.State == job.New:
+		return "It runs as soon as a worker takes it."
+	case d.State == job.Started:
+		return "A worker is running it."
+	case d.State == job.NeedsReview && d.InDoubt && d.IdempotencyKey != "":
+		return "Look in the destination for its effect, or for the key " + d.IdempotencyKey + ", and say whether it happened."
+	case d.State == job.NeedsReview && d.InDoubt:
+		return "Look in the destination for its effect, and say whether it happened."
+	case d.State == job.NeedsReview:
+		return "Nothing is in doubt: this job has had no effect. Say not-done to run it, or reject it."
+	case d.State == job.DeadLetter:
+		return "It was certainly not done. Mend the cause and replay it, or reject it."
+	case d.State == job.Skipped && !d.PayloadErased:
+		return "Nothing, unless it should have run: then mend the config and replay it."
+	default:
+		return "Nothing: it has ended."
+	}
+}

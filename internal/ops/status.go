@@ -1,0 +1,213 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// Counts has a number for every state, zeros included.
+type Counts map[job.State]int64
+
+func newCounts() Counts {
+	counts := make(Counts, len(job.States))
+	for _, state := range job.States {
+		counts[state] = 0
+	}
+	return counts
+}
+
+// Open is the number of jobs that have not ended.
+func (c Counts) Open() (open int64) {
+	for _, state := range openStates {
+		open += c[state]
+	}
+	return open
+}
+
+// Status is the whole installation at one moment, on Postgres's clock.
+type Status struct {
+	At      time.Time      `json:"at"`
+	Claims  int64          `json:"claims"`
+	Jobs    Counts         `json:"jobs"`
+	Workers int            `json:"workers"`
+	Sources []SourceStatus `json:"sources"`
+	Routes  []RouteStatus  `json:"routes"`
+	// WentBackTo is set from when workers notice a restore until `hookonce restored` has run.
+	WentBackTo time.Time `json:"went_back_to,omitzero"`
+	// Warnings say what needs a person, and what to do.
+	Warnings []string `json:"warnings"`
+}
+
+// SourceStatus is one source. Its claims are the sum of the accepted, the reconciled and the imported.
+type SourceStatus struct {
+	Name       string    `json:"name"`
+	Sender     string    `json:"sender"`
+	InConfig   bool      `json:"in_config"`
+	FirstSeen  time.Time `json:"first_seen"`
+	Claims     int64     `json:"claims"`
+	Accepted   int64     `json:"accepted"`
+	Reconciled int64     `json:"reconciled"`
+	Imported   int64     `json:"imported"`
+	Repeated   int64     `json:"repeated"`
+	Refused    int64     `json:"refused"`
+	Jobs       Counts    `json:"jobs"`
+	// LastNoticeAt is when its sender last delivered a genuine notice, new or repeated.
+	LastNoticeAt time.Time `json:"last_notice_at,omitzero"`
+	// Secrets are those of the receiver that started last, in the config's order.
+	Secrets []SecretStatus `json:"secrets"`
+}
+
+// SecretStatus says when a signing secret last matched, so that an old one can be removed safely.
+type SecretStatus struct {
+	// Ref says where the secret is, such as env:NAME.
+	Ref           string    `json:"ref"`
+	LastMatchedAt time.Time `json:"last_matched_at,omitzero"`
+}
+
+// RouteStatus is one route.
+type RouteStatus struct {
+	Name       string `json:"name"`
+	Action     string `json:"action"`
+	InConfig   bool   `json:"in_config"`
+	HasConfirm bool   `json:"has_confirm"`
+	Jobs       Counts `json:"jobs"`
+	// Backlog is the number of jobs in new, and OldestBacklogAt the arrival of the first of them.
+	Backlog         int64     `json:"backlog"`
+	OldestBacklogAt time.Time `json:"oldest_backlog_at,omitzero"`
+	OldestOpenAt    time.Time `json:"oldest_open_at,omitzero"`
+
+	Paused    bool      `json:"paused"`
+	PausedAt  time.Time `json:"paused_at,omitzero"`
+	PausedBy  string    `json:"paused_by,omitempty"`
+	PauseNote string    `json:"pause_note,omitempty"`
+
+	BreakerOpen     bool      `json:"breaker_open"`
+	BreakerOpenedAt time.Time `json:"breaker_opened_at,omitzero"`
+	// WaitsForResume is set when the open breaker has stopped probing.
+	WaitsForResume bool `json:"waits_for_resume"`
+
+	Workers int `json:"workers"`
+	// Unserved is set when no worker serves a route that is in the config or still has jobs to run.
+	Unserved bool `json:"unserved"`
+}
+
+// Status reads only the tallies and the open jobs, so it is cheap enough for metrics and alerts.
+func (o *Ops) Status(ctx context.Context) (*Status, error) {
+	standing, err := o.store.Standing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Read second, so that it has every id that the counts use.
+	n, err := o.names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := o.store.SecretUses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Status{
+		At: standing.Now.UTC(), Jobs: newCounts(), Workers: standing.Workers, WentBackTo: standing.WentBackTo.UTC(),
+		Sources: mapped(n.Sources, func(source *claims.Source) SourceStatus { return sourceStatus(source, standing, secrets) }),
+		Routes:  mapped(n.Routes, func(route *claims.Route) RouteStatus { return routeStatus(route, standing) }),
+	}
+	for _, count := range standing.Jobs {
+		s.Jobs[count.State] += count.Count
+	}
+	for _, source := range s.Sources {
+		s.Claims += source.Claims
+	}
+	s.Warnings = s.warnings()
+	return s, nil
+}
+
+func sourceStatus(source *claims.Source, standing *claims.Standing, secrets []claims.SecretUse) SourceStatus {
+	s := SourceStatus{
+		Name: source.Name, Sender: source.Sender, InConfig: source.InConfig, FirstSeen: source.FirstSeen.UTC(),
+		Jobs: newCounts(), Secrets: []SecretStatus{},
+	}
+	for _, use := range secrets {
+		if use.SourceID == source.ID {
+			s.Secrets = append(s.Secrets, SecretStatus{use.Ref, use.MatchedAt.UTC()})
+		}
+	}
+	kinds := map[string]*int64{
+		"accepted": &s.Accepted, "reconciled": &s.Reconciled, "imported": &s.Imported, "repeated": &s.Repeated, "refused": &s.Refused,
+	}
+	for _, tally := range standing.Tallies {
+		count := kinds[tally.Kind]
+		if tally.SourceID != source.ID || count == nil {
+			continue
+		}
+		*count += tally.Count
+		if (count == &s.Accepted || count == &s.Repeated) && tally.LastAt.After(s.LastNoticeAt) {
+			s.LastNoticeAt = tally.LastAt.UTC()
+		}
+	}
+	s.Claims = s.Accepted + s.Reconciled + s.Imported
+	for _, count := range standing.Jobs {
+		if count.SourceID == source.ID {
+			s.Jobs[count.State] += count.Count
+		}
+	}
+	return s
+}
+
+func routeStatus(route *claims.Route, standing *claims.Standing) RouteStatus {
+	state := stateOf(standing.Routes, route.ID)
+	r := RouteStatus{
+		Name: route.Name, Action: route.Action, InConfig: route.InConfig, HasConfirm: route.HasConfirm, Jobs: newCounts(),
+		Paused: !state.PausedAt.IsZero(), PausedAt: state.PausedAt.UTC(), PausedBy: state.PausedBy, PauseNote: state.PauseNote,
+		BreakerOpen: !state.OpenedAt.IsZero(), BreakerOpenedAt: state.OpenedAt.UTC(), WaitsForResume: state.WaitsForResume(),
+		Workers: state.Workers,
+	}
+	for _, count := range standing.Jobs {
+		if count.RouteID != route.ID {
+			continue
+		}
+		r.Jobs[count.State] += count.Count
+		r.OldestOpenAt = earlier(r.OldestOpenAt, count.Oldest)
+		if count.State == job.New {
+			r.OldestBacklogAt = earlier(r.OldestBacklogAt, count.Oldest)
+		}
+	}
+	r.Backlog = r.Jobs[job.New]
+	r.Unserved = r.Workers == 0 && (r.InConfig || r.Backlog > 0)
+	return r
+}
+
+func stateOf(states []claims.RouteState, route int16) claims.RouteState {
+	if i := slices.IndexFunc(states, func(s claims.RouteState) bool { return s.ID == route }); i >= 0 {
+		return states[i]
+	}
+	return claims.RouteState{}
+}
+
+func (s *Status) warnings() []string {
+	warnings := []string{}
+	warn := func(applies bool, format string, args ...any) {
+		if applies {
+			warnings = append(warnings, fmt.Sprintf(format, args...))
+		}
+	}
+	back := stamp(s.WentBackTo)
+	warn(!s.WentBackTo.IsZero(), "The database went back in time to %s, so work that has run may look new. Run: hookonce restored --at %s", back, back)
+	warn(s.Jobs[job.NeedsReview] > 0, "%s to settle. Run: hookonce jobs --state needs-review", Plural(s.Jobs[job.NeedsReview], "review"))
+	warn(s.Jobs[job.DeadLetter] > 0, "%s to replay or reject. Run: hookonce jobs --state dead-letter --group-by cause",
+		Plural(s.Jobs[job.DeadLetter], "dead letter"))
+	warn(s.Workers == 0 && len(s.Routes) > 0, "No worker is running, so jobs wait in new. Start one.")
+	for _, r := range s.Routes {
+		warn(r.Unserved && s.Workers > 0, "No worker serves the route %s. Start one whose config has it.", r.Name)
+		warn(r.Paused, "The route %s is paused. To go on, run: hookonce resume %s", r.Name, r.Name)
+		warn(r.WaitsForResume, "The breaker of %s has stopped probing. Mend its destination, then run: hookonce resume %s", r.Name, r.Name)
+		warn(r.BreakerOpen && !r.WaitsForResume, "The breaker of %s is open: its destination keeps failing. It closes when a probe succeeds.", r.Name)
+	}
+	return warnings
+}
+
+func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }

@@ -1,0 +1,106 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+// The kinds of Moment beside those of job.EntryKind.
+const (
+	ArrivalMoment = "arrival"
+	RepeatMoment  = "repeat"
+	StartMoment   = "start"
+	LookMoment    = "look"
+)
+
+// Moment is a line of a timeline.
+type Moment struct {
+	At   time.Time `json:"at"`
+	Kind string    `json:"kind"`
+	// Summary says in a few plain words what the other fields hold, Detail, Note and Kept aside.
+	Summary   string    `json:"summary"`
+	Attempt   int32     `json:"attempt,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Outcome   string    `json:"outcome,omitempty"`
+	Cause     string    `json:"cause,omitempty"`
+	// State is the job's state afterwards.
+	State  job.State         `json:"state,omitempty"`
+	Detail string            `json:"detail,omitempty"`
+	By     string            `json:"by,omitempty"`
+	Note   string            `json:"note,omitempty"`
+	Kept   map[string]string `json:"kept,omitempty"`
+}
+
+func timeline(l *claims.Listed, story *claims.Story) []Moment {
+	arrival := Moment{At: l.ReceivedAt.UTC(), Kind: ArrivalMoment, Summary: "arrived: " + verification(story.Proof)}
+	if story.Flaw == claims.Identical {
+		arrival.Detail = job.Explain(job.CauseIdentical)
+	}
+	moments := append([]Moment{arrival}, mapped(withImplied(l, story.History), recordedMoment)...)
+	if l.State == job.Started {
+		moments = append(moments, Moment{
+			At: l.StartedAt.UTC(), Kind: StartMoment, Attempt: l.Attempt, State: job.Started, Summary: fmt.Sprintf("attempt %d started", l.Attempt),
+		})
+	}
+	if story.Repeats > 0 {
+		moments = append(moments, Moment{At: story.FirstRepeat.UTC(), Kind: RepeatMoment, Summary: "repeated by the sender, and answered as a duplicate"})
+	}
+	if story.Repeats > 1 {
+		moments = append(moments, Moment{
+			At: story.LastRepeat.UTC(), Kind: RepeatMoment, Summary: "repeated again: the last of " + Plural(story.Repeats, "duplicate"),
+		})
+	}
+	slices.SortStableFunc(moments[1:], func(a, b Moment) int { return a.At.Compare(b.At) })
+	return moments
+}
+
+// withImplied adds the ending that only the job's own row records: a success at the first attempt, or a plain skip.
+func withImplied(l *claims.Listed, history []claims.Recorded) []claims.Recorded {
+	if !l.State.Ended() || len(history) > 0 && history[len(history)-1].State == l.State {
+		return history
+	}
+	end := claims.Recorded{At: l.EndedAt, State: l.State}
+	end.Entry = job.Entry{Kind: job.JudgedEntry, Cause: l.Cause, Detail: job.Explain(l.Cause)}
+	if l.State == job.Completed && l.Cause != string(job.EffectDone) {
+		end.Kind, end.Attempt, end.Outcome, end.StartedAt = job.AttemptEntry, l.Attempt, job.Done.String(), l.StartedAt
+	}
+	return append(history, end)
+}
+
+func recordedMoment(r *claims.Recorded) Moment {
+	m := Moment{
+		At: r.At.UTC(), Kind: string(r.Kind), Attempt: r.Attempt, StartedAt: r.StartedAt.UTC(),
+		Outcome: r.Outcome, Cause: r.Cause, State: r.State, Detail: r.Detail, By: r.By, Kept: r.Kept,
+	}
+	switch r.Kind {
+	case job.AttemptEntry:
+		m.Summary = fmt.Sprintf("attempt %d: %s", r.Attempt, r.Outcome)
+		if r.Cause != "" {
+			m.Summary += " (" + r.Cause + ")"
+		}
+		if !r.StartedAt.IsZero() {
+			m.Summary += " after " + r.At.Sub(r.StartedAt).Round(time.Millisecond).String()
+		}
+	case job.ConfirmEntry:
+		m.Summary = "confirm answered " + r.Outcome
+	case job.DecisionEntry:
+		m.Summary, m.Detail, m.Note = "resolved as "+r.Outcome, "", r.Detail
+		if r.Outcome == "replay" {
+			m.Summary = "replayed"
+		}
+	default:
+		m.Summary = "judged: " + cmp.Or(r.Cause, string(r.State))
+	}
+	if r.By != "" {
+		m.Summary += " by " + r.By
+	}
+	return m
+}
+
+func sentences(parts ...string) string { return strings.TrimSpace(strings.Join(parts, " ")) }
