@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,12 @@ type root struct {
 	Globals
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Migrate migrateCmd `cmd:"" group:"Set up" help:"Bring the database's schema up to date."`
+	Init      initCmd      `cmd:"" group:"Set up" help:"Write a starter hookonce.yaml."`
+	Check     checkCmd     `cmd:"" group:"Set up" help:"Validate the config, test its destinations, or show what a notice would cause."`
+	Send      sendCmd      `cmd:"" group:"Set up" help:"Sign and post a notice as its sender would."`
+	Senders   sendersCmd   `cmd:"" group:"Set up" help:"List the senders that are known by name."`
+	Inventory inventoryCmd `cmd:"" group:"Set up" help:"List what each notice may do, and what keeps that from happening twice."`
+	Migrate   migrateCmd   `cmd:"" group:"Set up" help:"Bring the database's schema up to date."`
 
 	Status statusCmd `cmd:"" group:"Look" help:"Show the counts, each source and route, and what needs a person."`
 	Jobs   jobsCmd   `cmd:"" group:"Look" help:"List or count jobs, newest first."`
@@ -76,6 +82,7 @@ func run(ctx context.Context, args []string, env *Env) int {
 		return exitUsage
 	}
 	env.Globals = commands.Globals
+	env.namesConfig, env.Config = env.Config != "", cmp.Or(env.Config, defaultConfig)
 	defer env.close()
 	if err = parsed.Run(); err == nil {
 		return exitOK

@@ -15,7 +15,7 @@ import (
 
 // Globals are the flags of every command.
 type Globals struct {
-	Config      string `env:"HOOKONCE_CONFIG" default:"hookonce.yaml" placeholder:"FILE" help:"The config file. Default: hookonce.yaml."`
+	Config      string `env:"HOOKONCE_CONFIG" placeholder:"FILE" help:"The config file. Default: hookonce.yaml."`
 	DatabaseURL string `env:"HOOKONCE_DATABASE_URL" placeholder:"URL" help:"Postgres, as postgres://USER:PASSWORD@HOST/DATABASE. Default: the dev database."`
 }
 
@@ -26,6 +26,7 @@ type Env struct {
 	Stdout, Stderr io.Writer
 
 	canAsk, showsProgress bool
+	namesConfig           bool // else Config is the default
 	store                 *claims.Store
 }
 

@@ -168,14 +168,14 @@ func (d *decoder) unknownKey(at place, in reflect.Type) {
 	}
 	meant := func(path []string, key string) { d.markUnread(append(slices.Clip(path), key)) }
 	keys := keysOf(in)
-	near := closest(key, keys)
+	near := Closest(key, keys)
 	home, shared, elsewhere := nearestHome(key, parent)
 	before, _, joined := strings.Cut(key, ":")
 	switch {
 	case joined:
 		meant(parent, before)
 		d.fail(at, "unknown key; put a space after the colon")
-	case elsewhere && (near == "" || shared == len(parent) && closest(key+"s", keys) != key+"s"):
+	case elsewhere && (near == "" || shared == len(parent) && Closest(key+"s", keys) != key+"s"):
 		meant(home, key)
 		where := "at the top of the file, with no indentation"
 		if len(home) > 0 {

@@ -109,8 +109,8 @@ func nearestHome(key string, path []string) (found []string, shared int, ok bool
 	return found, shared, ok
 }
 
-// closest returns the choice that word is most likely a slip for, or "".
-func closest(word string, choices []string) (best string) {
+// Closest returns the choice that word is most likely a slip for, or "".
+func Closest(word string, choices []string) (best string) {
 	if len(word) > maxNameLength {
 		return ""
 	}

@@ -62,7 +62,7 @@ func checkNames(names []string) error {
 func NoSuch(kind, name string, names []string) string {
 	const mostListed = 20
 	message := fmt.Sprintf("there is no %s named %q; ", kind, shownPath([]string{name}))
-	if near := closest(name, names); near != "" {
+	if near := Closest(name, names); near != "" {
 		return message + "did you mean `" + near + "`?"
 	}
 	if len(names) == 0 || len(names) > mostListed {

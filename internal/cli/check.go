@@ -1,0 +1,207 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/config"
+	"hookonce/internal/ops"
+	"hookonce/internal/pgpool"
+	"hookonce/internal/senders"
+	"hookonce/internal/setting"
+	"hookonce/internal/worker"
+)
+
+const (
+	checkTimeout       = 10 * time.Second
+	destinationsAtOnce = 16
+)
+
+type checkCmd struct {
+	Connect bool   `help:"Also test each destination, its credentials and its grants, without causing an effect."`
+	Notice  string `placeholder:"FILE" help:"Show what this body, or - for standard input, would cause, without acting."`
+	Source  string `placeholder:"NAME" help:"The source of --notice. Default: the only one."`
+	noticeFlags
+	jsonFlag
+}
+
+func (*checkCmd) Help() string {
+	return `Needs no secret and no network. Where a database is named, it also reports the renames and key changes that would stop start-up. It writes nothing.`
+}
+
+// checkReport is all that check found.
+type checkReport struct {
+	File    string          `json:"file"`
+	Valid   bool            `json:"valid"`
+	Sources []string        `json:"sources"`
+	Routes  []string        `json:"routes"`
+	Errors  config.Mistakes `json:"errors"`
+	Notes   config.Mistakes `json:"notes"`
+	// Compared is set when the config was held against a database's history.
+	Compared bool `json:"compared_with_database"`
+	// Connected lists the routes whose destinations passed --connect.
+	Connected []string        `json:"connected,omitzero"`
+	Notices   []noticePreview `json:"notices,omitzero"`
+}
+
+func (c *checkCmd) Run(ctx context.Context, env *Env) error {
+	if c.Notice == "" && (c.Source != "" || c.ID != "" || c.Event != "" || len(c.Header) > 0) {
+		return usagef("--source, --id, --event and --header describe a notice; add --notice FILE")
+	}
+	report := &checkReport{File: env.ConfigPath(), Sources: []string{}, Routes: []string{}, Errors: config.Mistakes{}, Notes: config.Mistakes{}}
+	if loaded, err := env.LoadConfig(); err != nil {
+		if _, inFile := errors.AsType[config.Mistakes](err); !inFile && !c.JSON {
+			return err
+		}
+		report.Errors = mistakesIn(err, report.File)
+	} else if err := c.examine(ctx, env, loaded, report); err != nil {
+		return err
+	}
+	report.Valid = len(report.Errors) == 0
+	if c.JSON {
+		if err := env.JSON(report); err != nil {
+			return err
+		}
+	} else {
+		report.print(env)
+	}
+	if !report.Valid {
+		return fmt.Errorf("found %s with %s", ops.Plural(len(report.Errors), "problem"), report.File)
+	}
+	return nil
+}
+
+func mistakesIn(err error, file string) config.Mistakes {
+	if mistakes, ok := errors.AsType[config.Mistakes](err); ok {
+		return mistakes
+	}
+	mistakes := config.Mistakes{}
+	for _, problem := range setting.Problems(err) {
+		mistakes = append(mistakes, config.Mistake{File: file, Message: problem.Message})
+	}
+	return mistakes
+}
+
+func (c *checkCmd) examine(ctx context.Context, env *Env, loaded *config.Config, report *checkReport) error {
+	report.Sources, report.Routes = loaded.SourceNames(), append(report.Routes, loaded.RouteNames()...)
+	unsetSigning, badSigning := loaded.SplitUnset(openSigningSecrets(loaded))
+	unsetActing, badActing := loaded.SplitUnset(c.openDestinations(ctx, loaded, report))
+	catalog, away := storedCatalog(ctx, env)
+	if report.Compared = catalog != nil; !report.Compared {
+		catalog = &claims.Catalog{}
+	}
+	forgetful := catalog.Adopt(loaded.Specs())
+
+	problems, notes := errors.Join(badSigning, badActing, forgetful), unsetSigning
+	if c.Connect {
+		problems = errors.Join(problems, unsetActing)
+	} else {
+		notes = errors.Join(notes, unsetActing)
+	}
+	if away != nil {
+		notes = errors.Join(notes, errors.New("renames and key changes were not checked: "+pgpool.Describe(away)))
+	}
+	report.Errors, report.Notes = mistakesIn(loaded.Locate(problems), report.File), mistakesIn(loaded.Locate(notes), report.File)
+	if c.Notice != "" && forgetful == nil {
+		var err error
+		if report.Notices, err = c.previewNotices(env, loaded, catalog); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func openSigningSecrets(loaded *config.Config) error {
+	var problems []error
+	for name, source := range loaded.Sources {
+		if !source.Retired {
+			_, err := senders.New(name, source.Config)
+			problems = append(problems, setting.Under(err, "sources", name))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// openDestinations takes the routes one by one, so that one's missing secret hides nothing about another.
+func (c *checkCmd) openDestinations(ctx context.Context, loaded *config.Config, report *checkReport) error {
+	problems := make([]error, len(report.Routes))
+	var tests errgroup.Group
+	tests.SetLimit(destinationsAtOnce)
+	for i, name := range report.Routes {
+		tests.Go(func() error {
+			problems[i] = c.openDestination(ctx, name, loaded.Routes[name])
+			return nil
+		})
+	}
+	_ = tests.Wait() // each result is in problems
+	for i, name := range report.Routes {
+		if c.Connect && problems[i] == nil {
+			report.Connected = append(report.Connected, name)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (c *checkCmd) openDestination(ctx context.Context, name string, route *worker.RouteConfig) error {
+	opened, err := worker.OpenDestinations(map[string]*worker.RouteConfig{name: route})
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	if !c.Connect {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	return setting.Under(opened.Actions[name].Check(ctx), "routes", name, route.Kind())
+}
+
+// storedCatalog is nil, with no error, when no database is named.
+func storedCatalog(ctx context.Context, env *Env) (*claims.Catalog, error) {
+	if url, _ := env.Database(); url == "" {
+		return nil, nil
+	}
+	store, err := env.Store()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	if err := store.CheckSchema(ctx); err != nil {
+		return nil, err
+	}
+	catalog, err := store.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return catalog, nil
+}
+
+func (r *checkReport) print(env *Env) {
+	for _, preview := range r.Notices {
+		preview.print(env)
+	}
+	for _, name := range r.Connected {
+		env.Say("route %s: its destination is ready", name)
+	}
+	for _, note := range r.Notes {
+		env.Say("note: %s", note)
+	}
+	if !r.Valid {
+		sayLines(env.Stderr, r.Errors.Error())
+		return
+	}
+	line := fmt.Sprintf("%s is valid: %s, %s.", r.File, ops.Plural(len(r.Sources), "source"), ops.Plural(len(r.Routes), "route"))
+	if r.Compared {
+		line += " It keeps the database's history."
+	}
+	if r.Notices != nil {
+		line += " It read " + ops.Plural(len(r.Notices), "notice") + ", and acted on nothing."
+	}
+	env.Say("%s", line)
+}

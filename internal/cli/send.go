@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hookonce/internal/app"
+	"hookonce/internal/ops"
+	"hookonce/internal/senders"
+	"hookonce/internal/setting"
+)
+
+const (
+	maxCopies      = 1000
+	sendTimeout    = 30 * time.Second
+	maxShownAnswer = 1024
+)
+
+type sendCmd struct {
+	Source string `arg:"" help:"The source, whose first secret signs."`
+	File   string `arg:"" help:"The body, or - for standard input."`
+	URL    string `help:"The receiver, or the hook's full address. Default: from HOOKONCE_LISTEN, else http://127.0.0.1:8080."`
+	Times  int    `default:"1" placeholder:"N" help:"Send this many copies at once."`
+	noticeFlags
+	jsonFlag
+}
+
+func (*sendCmd) Help() string {
+	return `The notice is genuine to the receiver, so its routes act on it. Sending one file twice is a duplicate.`
+}
+
+// sendAnswer is what Count of the copies were told. Status is 0 where there was no answer.
+type sendAnswer struct {
+	Count  int    `json:"count"`
+	Status int    `json:"status"`
+	Body   string `json:"body"`
+	Error  string `json:"error,omitempty"`
+}
+
+func (c *sendCmd) Run(ctx context.Context, env *Env) error {
+	if c.Times < 1 || c.Times > maxCopies {
+		return usagef("--times must be from 1 to %d", maxCopies)
+	}
+	target, err := hookURL(cmp.Or(c.URL, localReceiver()), c.Source)
+	if err != nil {
+		return err
+	}
+	request, err := c.sign(env, target.RawQuery)
+	if err != nil {
+		return err
+	}
+	c.warnIfUnused(env, request)
+	shown := target.Scheme + "://" + target.Host + target.EscapedPath()
+	target.RawQuery = request.RawQuery
+	answers := postCopies(ctx, target.String(), request, c.Times)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if c.JSON {
+		err = env.JSON(struct {
+			URL     string       `json:"url"`
+			Answers []sendAnswer `json:"answers"`
+		}{shown, answers})
+	} else {
+		c.print(env, answers)
+	}
+	if err := errors.Join(err, sendFailure(shown, answers)); err != nil {
+		return err
+	}
+	env.Remark("Sent to %s. See what came of it: hookonce jobs --source %s", shown, c.Source)
+	return nil
+}
+
+func (c *sendCmd) sign(env *Env, query string) (*senders.Request, error) {
+	options, err := c.signOptions()
+	if err != nil {
+		return nil, err
+	}
+	options.RawQuery = query
+	config, err := env.LoadConfig()
+	if err != nil {
+		return nil, err
+	}
+	source, err := sourceNamed(config, c.Source)
+	if err != nil {
+		return nil, err
+	}
+	signing := source.Config // only what signs has to be set here
+	signing.Secrets, signing.VerifyToken = signing.Secrets[:min(len(signing.Secrets), 1)], ""
+	sender, err := senders.New(c.Source, signing)
+	if err != nil {
+		return nil, config.Locate(setting.Under(err, "sources", c.Source))
+	}
+	body, err := env.readNotice(c.File)
+	if err != nil {
+		return nil, err
+	}
+	return sender.Sign(body, options)
+}
+
+func (c *sendCmd) print(env *Env, answers []sendAnswer) {
+	for _, answer := range answers {
+		line := strings.TrimSpace(fmt.Sprintf("%d %s", answer.Status, answer.Body))
+		if c.Times > 1 {
+			line += " (" + ops.Plural(answer.Count, "time") + ")"
+		}
+		if answer.Error == "" {
+			env.Say("%s", line)
+		}
+	}
+}
+
+// localReceiver is where a receiver with this environment listens.
+func localReceiver() string {
+	address := cmp.Or(os.Getenv("HOOKONCE_LISTEN"), app.DefaultListen)
+	if host, port, err := net.SplitHostPort(address); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		address = "127.0.0.1:" + port
+	}
+	if os.Getenv("HOOKONCE_TLS_CERT") != "" {
+		return "https://" + address
+	}
+	return "http://" + address
+}
+
+// hookURL adds /hooks/SOURCE to an address that does not name a hook already.
+func hookURL(address, source string) (*url.URL, error) {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	target, err := url.Parse(address)
+	if err != nil || target.Hostname() == "" || target.Scheme != "http" && target.Scheme != "https" {
+		return nil, usagef("the receiver's address cannot be read; write it as --url http://127.0.0.1:8080")
+	}
+	target.Path = cmp.Or(target.Path, "/")
+	switch parent, last := path.Split(strings.TrimRight(target.Path, "/")); {
+	case strings.HasSuffix(parent, "/hooks/"), last == source:
+		return target, nil
+	case last == "hooks":
+		return target.JoinPath(source), nil
+	}
+	return target.JoinPath("hooks", source), nil
+}
+
+// postCopies sends each copy on a connection of its own, and counts the answers that are alike.
+func postCopies(ctx context.Context, target string, request *senders.Request, times int) []sendAnswer {
+	client := &http.Client{
+		Timeout:       sendTimeout,
+		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	each := make([]sendAnswer, times)
+	var copies sync.WaitGroup
+	for i := range each {
+		copies.Go(func() {
+			var err error
+			if each[i], err = postCopy(ctx, client, target, request); err != nil {
+				if withURL, ok := errors.AsType[*url.Error](err); ok {
+					err = withURL.Err // its query may hold a token
+				}
+				each[i] = sendAnswer{Error: err.Error()}
+			}
+		})
+	}
+	copies.Wait()
+	counts := map[sendAnswer]int{}
+	for _, answer := range each {
+		counts[answer]++
+	}
+	var answers []sendAnswer
+	for answer, count := range counts {
+		answer.Count = count
+		answers = append(answers, answer)
+	}
+	slices.SortFunc(answers, func(a, b sendAnswer) int { return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(a.Body, b.Body)) })
+	return answers
+}
+
+func postCopy(ctx context.Context, client *http.Client, target string, signed *senders.Request) (sendAnswer, error) {
+	request, err := http.NewRequestWithContext(ctx, signed.Method, target, bytes.NewReader(signed.Wire))
+	if err != nil {
+		return sendAnswer{}, err
+	}
+	request.Header, request.Host = signed.Header.Clone(), signed.Header.Get("Host")
+	response, err := client.Do(request)
+	if err != nil {
+		return sendAnswer{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxShownAnswer))
+	return sendAnswer{Status: response.StatusCode, Body: strings.TrimSpace(string(body))}, err
+}
+
+var refusalRemedies = map[int]string{
+	http.StatusBadRequest:            "compare this machine's clock with the receiver's",
+	http.StatusUnauthorized:          "check that the receiver has the same secret; `hookonce refusals` gives the likely cause",
+	http.StatusNotFound:              "check --url, and that the receiver's config has this source",
+	http.StatusGone:                  "the source is retired",
+	http.StatusRequestEntityTooLarge: "raise the source's `max_body`",
+	http.StatusTooManyRequests:       "it is over the source's `rate`, or the receiver is busy; send it again",
+	http.StatusServiceUnavailable:    "the receiver cannot reach its database; send it again",
+}
+
+func sendFailure(target string, answers []sendAnswer) error {
+	for _, answer := range answers {
+		switch {
+		case answer.Error != "":
+			return fmt.Errorf("no answer from %s: %s; start `hookonce dev` or a receiver, or name one with --url", target, answer.Error)
+		case answer.Status/100 != 2:
+			return fmt.Errorf("%s did not take the notice; %s", target, cmp.Or(refusalRemedies[answer.Status], "check --url and the receiver's log"))
+		}
+	}
+	return nil
+}
