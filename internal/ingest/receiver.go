@@ -31,7 +31,7 @@ type Options struct {
 	Metrics *Metrics
 	// MemoryBudget bounds the buffers of all bodies in flight, as sent and as inflated, apart from bodies under
 	// 4 KiB. A quarter is kept for small bodies, and the rest is raised to twice the largest max_body if it is less.
-	// Default: DefaultMemoryBudget.
+	// The copies made for Postgres and uncollected garbage come on top. Default: DefaultMemoryBudget.
 	MemoryBudget setting.Size
 }
 

@@ -19,8 +19,8 @@ func TestExpiredNoticesAreFlaggedUntilClaimed(t *testing.T) {
 	r := newRig(t, shop)
 	now := time.Unix(1_800_000_000, 0)
 	r.receiver.now = func() time.Time { return now }
-	sendAt := func(id string, seconds time.Duration) string {
-		return r.post("shop", r.signWith("shop", event(id), senders.SignOptions{Now: now.Add(seconds * time.Second)}))
+	sendAt := func(id string, seconds int) string {
+		return r.post("shop", r.signWith("shop", event(id), senders.SignOptions{Now: now.Add(time.Duration(seconds) * time.Second)}))
 	}
 	require.Equal(t, isExpired, sendAt("past", -301))
 	require.Equal(t, isExpired, sendAt("future", 301))

@@ -17,9 +17,13 @@ const (
 	// idleTimeout outlasts a load balancer's usual minute, so that we never close a connection as it reuses it.
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 32 << 10
-	// lingerTimeout is how long the rest of a refused body is thrown away.
-	lingerTimeout = 2 * time.Second
+	// A refused body waits up to drainWait for its turn, and is then thrown away for up to drainTimeout.
+	drainWait    = 5 * time.Second
+	drainTimeout = 2 * time.Second
 )
+
+// drainTurns keeps the throwing away of refused bodies from taking the processors that notices need.
+var drainTurns = make(chan struct{}, 4)
 
 // NewServer has the timeouts and limits that suit a port which anyone can reach.
 func NewServer(handler http.Handler) *http.Server {
@@ -81,10 +85,17 @@ func writeEarly(w http.ResponseWriter, req *http.Request, answer senders.Answer)
 	}
 	w.Header().Set("Connection", "close")
 	w.Header().Set("Content-Length", strconv.Itoa(len(answer.Body)))
-	setDeadlines(w, time.Now().Add(lingerTimeout))
+	setDeadlines(w, time.Now().Add(drainWait))
 	write(w, answer)
-	if http.NewResponseController(w).Flush() == nil {
+	if http.NewResponseController(w).Flush() != nil {
+		return
+	}
+	select {
+	case drainTurns <- struct{}{}:
+		setDeadlines(w, time.Now().Add(drainTimeout))
 		_, _ = io.Copy(io.Discard, req.Body)
+		<-drainTurns
+	case <-time.After(drainWait):
 	}
 }
 
