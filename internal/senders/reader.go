@@ -191,7 +191,7 @@ func (item *Item) unreadable(why string) {
 // identify finds an item's type, time, reference and guard.
 func (r *Reader) identify(item *Item, scope *expr.Scope, context []byte) {
 	item.Event = notice.Label(memberText(evaluate(r.preset.Event, scope)))
-	item.Time = eventTime(evaluate(r.preset.Time, scope))
+	item.Time = EventTime(evaluate(r.preset.Time, scope))
 	if err := scope.Err(); err != nil {
 		item.unreadable(err.Error())
 		return

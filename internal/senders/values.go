@@ -36,8 +36,8 @@ func evaluate(e *expr.Expr, scope *expr.Scope) expr.Value {
 // looseLayouts are near RFC 3339. A time without a zone is UTC.
 var looseLayouts = []string{"2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", time.DateTime}
 
-// eventTime reads a time as senders write it: RFC 3339, or Unix seconds or milliseconds. Anything else is no time.
-func eventTime(value expr.Value) time.Time {
+// EventTime reads a time as senders write it: RFC 3339, or Unix seconds or milliseconds. Anything else is no time.
+func EventTime(value expr.Value) time.Time {
 	text := memberText(value)
 	whole, fraction, _ := strings.Cut(text, ".")
 	at, ok := parseStamp(text)
