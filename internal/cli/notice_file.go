@@ -16,7 +16,7 @@ const maxNoticeFile = 512 << 20
 
 // noticeFlags are what a sender puts beside a body.
 type noticeFlags struct {
-	ID     string   `help:"The notice's id, for a sender that puts it in a header. Default: one made from the bytes."`
+	ID     string   `placeholder:"ID" help:"The notice's id, for a sender that puts it in a header. Default: one made from the bytes."`
 	Event  string   `placeholder:"TYPE" help:"The event's type, for a sender that puts it in a header."`
 	Header []string `short:"H" sep:"none" placeholder:"NAME:VALUE" help:"A header of the request. May be repeated."`
 }

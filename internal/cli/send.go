@@ -32,7 +32,7 @@ const (
 type sendCmd struct {
 	Source string `arg:"" help:"The source, whose first secret signs."`
 	File   string `arg:"" help:"The body, or - for standard input."`
-	URL    string `help:"The receiver, or the hook's full address. Default: from HOOKONCE_LISTEN, else http://127.0.0.1:8080."`
+	URL    string `placeholder:"URL" help:"The receiver, or the hook's full address. Default: from HOOKONCE_LISTEN, else http://127.0.0.1:8080."`
 	Times  int    `default:"1" placeholder:"N" help:"Send this many copies at once."`
 	noticeFlags
 	jsonFlag

@@ -39,6 +39,9 @@ type decoder struct {
 }
 
 func (d *decoder) fail(at place, message string) {
+	if at.line <= len(d.lines) && lookalikes.MatchString(d.lines[at.line-1]) {
+		message += " (this line has a no-break space, an invisible character or a curly quote; type it afresh)"
+	}
 	d.mistakes = append(d.mistakes, Mistake{Line: at.line, Path: shownPath(at.path), Message: withoutSecrets(message)})
 }
 
@@ -210,6 +213,10 @@ func (d *decoder) decodeMap(at place, into reflect.Value) {
 }
 
 func (d *decoder) decodeList(at place, into reflect.Value) {
+	if into.Type().Elem().Kind() == reflect.String && strings.Contains(at.node.Value, ",") {
+		d.reject(at, "is one value with a comma in it; write a list in brackets, such as [a, b]")
+		return
+	}
 	nodes := items(at.node)
 	into.Set(reflect.MakeSlice(into.Type(), len(nodes), len(nodes)))
 	for i, node := range nodes {
@@ -263,6 +270,8 @@ func (d *decoder) decodeScalar(at place, into reflect.Value) {
 	switch {
 	case at.node.Kind != yaml.ScalarNode:
 		d.rejectKind(at, into.Type())
+	case at.node.Style == 0 && lookalikeAtEdge.MatchString(at.node.Value):
+		d.reject(at, "starts or ends with a character that only looks like a space or a quote")
 	case into.Kind() == reflect.String:
 		into.SetString(at.node.Value)
 	case into.Kind() == reflect.Bool:

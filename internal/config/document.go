@@ -81,6 +81,7 @@ var syntaxHints = []struct {
 	hint string
 }{
 	{regexp.MustCompile(`^[ -]*\t`), "this line is indented with a tab, which YAML forbids; indent with spaces"},
+	{regexp.MustCompile("^ *```"), "this line is a Markdown fence; remove it"},
 	{regexp.MustCompile(`^[^"'#]*(^|[:,\[-]) *\{\{`), quoteHole},
 	{regexp.MustCompile(`^[^"'#]*[:,\[-] *\*`),
 		`YAML reads a value that starts with * as an alias, and no such anchor comes before it; define the anchor, or put the value in quotes, such as "*"`},
@@ -88,6 +89,14 @@ var syntaxHints = []struct {
 	{regexp.MustCompile(`^ *(- +)?[\w-]+: +("[^"\\]*"|'[^']*') *[^\s#"']`), "text follows a closing quote; put the whole value in the other kind of quotes"},
 	{regexp.MustCompile(`^ *(- +)?[\w-]+: +[^\s"'{\[#&][^#]*: `), "YAML reads a colon and a space as the end of a key; put the whole value in quotes"},
 }
+
+// A lookalike comes with text that was copied from a web page or a word processor.
+const lookalike = `[\x{a0}\x{200b}-\x{200d}\x{202f}\x{2060}\x{3000}\x{feff}‘’“”]`
+
+var (
+	lookalikes      = regexp.MustCompile(lookalike)
+	lookalikeAtEdge = regexp.MustCompile("^" + lookalike + "|" + lookalike + "$")
+)
 
 var quotedName = regexp.MustCompile(`'[^']{2,}'|"[^"]{2,}"`)
 
@@ -99,6 +108,10 @@ func (d *decoder) syntaxError(err error) {
 		return
 	}
 	line := min(max(failure.Mark.Line, 1), len(d.lines))
+	if line > 1 && lookalikes.MatchString(d.lines[line-2]) && !lookalikes.MatchString(d.lines[line-1]) {
+		d.fail(place{line: line - 1}, "not valid YAML here or on the next line; "+remedy)
+		return
+	}
 	for _, each := range syntaxHints {
 		if each.line.MatchString(d.lines[line-1]) {
 			d.fail(place{line: line}, each.hint)

@@ -68,6 +68,12 @@ func TestOneSlipGivesOneMessage(t *testing.T) {
 		{route("events:", post), "8: routes.r.events: has no value"},
 		{route("events: [a, null]", post), "8: routes.r.events.1: has no value"},
 		{route(`after: ""`, post), "8: routes.r.after: has no value"},
+		{route("events: a.paid, a.failed", post), "8: routes.r.events: is one value with a comma in it"},
+		{route("events: [a.paid\u00a0]", post), "8: routes.r.events.0: starts or ends with a character that only looks like"},
+		{route("events: “a.paid”", post), "8: routes.r.events: starts or ends with a character that only looks like"},
+		{route("when: body.a ==\u00a01", post), "this line has a no-break space"},
+		{"sources:\u00a0\n  shop: {}\n", "this line has a no-break space"},
+		{"```yaml\n" + oneSource + "```\n", "1: this line is a Markdown fence"},
 		{route("events: [*]", post), "8: YAML reads a value that starts with *"},
 		{route("when: ! body.test", post), "8: routes.r.when: YAML reads a value that starts with ! as a tag"},
 		{route("when: !has(body.test)", post), "8: routes.r.when: YAML reads a value that starts with ! as a tag"},
@@ -160,7 +166,12 @@ func TestLimits(t *testing.T) {
 	for i := 1; i < 30; i++ {
 		aliases += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i, i-1)
 	}
+	var many strings.Builder
+	for i := range maxEntries + 1 {
+		fmt.Fprintf(&many, "  r%d:\n", i)
+	}
 	for text, want := range map[string]string{
+		oneSource + "routes:\n" + many.String():               "over 5,000",
 		oneSource + aliases:                                   "with its aliases expanded",
 		oneSource + "x-a: &a {b: *a}":                         "with its aliases expanded",
 		oneSource + "x-a: &a {<<: *a}":                        "with its aliases expanded",

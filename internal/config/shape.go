@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
@@ -91,10 +92,12 @@ func homesIn(t reflect.Type, path []string) (homes []home) {
 
 const anyName = "NAME"
 
+var allHomes = sync.OnceValue(func() []home { return homesIn(reflect.TypeFor[Config](), nil) })
+
 // nearestHome finds where else key may stand: the place that shares most of path, and then the least deep.
-// It is told from the last mapping that the two have in common, and shared is that mapping's depth.
+// shared counts the steps that it has in common with path.
 func nearestHome(key string, path []string) (found []string, shared int, ok bool) {
-	for _, each := range homesIn(reflect.TypeFor[Config](), nil) {
+	for _, each := range allHomes() {
 		if each.key != key {
 			continue
 		}
@@ -121,11 +124,17 @@ func Closest(word string, choices []string) (best string) {
 		least = 3
 	}
 	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(word, plain(choice)); distance < least {
+		distance := levenshtein.ComputeDistance(word, plain(choice))
+		if distance == 2 && letters(word) == letters(plain(choice)) {
+			distance = 1 // two letters swapped
+		}
+		if distance < least {
 			best, least = choice, distance
 		}
 	}
 	return best
 }
+
+func letters(word string) string { return string(slices.Sorted(slices.Values([]rune(word)))) }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")

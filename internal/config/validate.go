@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	maxEntries    = 5000
 	maxNameLength = 64
 	namePattern   = `^[A-Za-z0-9_-]{1,64}$`
 )
@@ -21,6 +22,11 @@ var validName = regexp.MustCompile(namePattern)
 
 func (c *Config) validate() error {
 	sources, routes := c.SourceNames(), c.RouteNames()
+	for key, names := range map[string][]string{"sources": sources, "routes": routes} {
+		if len(names) > maxEntries {
+			return setting.Bad(key, "there are over 5,000, the most that a config may have; share them among several installations")
+		}
+	}
 	problems := []error{setting.Under(checkNames(sources), "sources"), setting.Under(checkNames(routes), "routes")}
 	if len(sources) == 0 {
 		problems = append(problems, setting.Bad("sources", "there is none; add one, such as `sources: {stripe: {sender: stripe, secrets: [env:STRIPE_SECRET]}}`"))

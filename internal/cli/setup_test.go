@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"hookonce/internal/senders"
+)
+
+// folder is a config with its secrets and notices beside it. In a file's text, $DIR stands for the folder.
+type folder struct {
+	*testing.T
+	dir   string
+	stdin string
+}
+
+func newFolder(t *testing.T, config string) *folder {
+	t.Parallel()
+	f := &folder{T: t, dir: t.TempDir()}
+	if config != "" {
+		f.write("hookonce.yaml", config)
+	}
+	return f
+}
+
+func (f *folder) write(name, text string) string {
+	path := filepath.Join(f.dir, name)
+	require.NoError(f, os.WriteFile(path, []byte(strings.ReplaceAll(text, "$DIR", f.dir)), 0o600))
+	return path
+}
+
+func (f *folder) read(name string) string {
+	return string(must(os.ReadFile(filepath.Join(f.dir, name))))
+}
+
+func (f *folder) run(args ...string) transcript {
+	return runWith(f.T, f.stdin, append(args, "--config", filepath.Join(f.dir, "hookonce.yaml"))...)
+}
+
+func (f *folder) ok(args ...string) string {
+	f.Helper()
+	got := f.run(args...)
+	require.Zero(f, got.code, got.stderr)
+	return got.stdout
+}
+
+func (f *folder) fails(code int, message string, args ...string) transcript {
+	f.Helper()
+	got := f.run(args...)
+	require.Contains(f, got.stderr, message)
+	require.Equal(f, code, got.code, got.stderr)
+	return got
+}
+
+func runWith(t *testing.T, stdin string, args ...string) transcript {
+	var stdout, stderr strings.Builder
+	code := run(t.Context(), args, &Env{Stdin: strings.NewReader(stdin), Stdout: &stdout, Stderr: &stderr})
+	return transcript{code, stdout.String(), stderr.String()}
+}
+
+func TestEachSendersStarterIsValidAndReadsItsSample(t *testing.T) {
+	f := newFolder(t, "")
+	for _, preset := range append(decoded[[]senders.Info](t, f.ok("senders", "--json")), senders.Info{Name: "custom"}) {
+		require.Contains(t, f.ok("init", "--force", "--sender", preset.Name), "hookonce check")
+		starter := f.read("hookonce.yaml")
+		loaded := must((&Env{Globals: Globals{Config: filepath.Join(f.dir, "hookonce.yaml")}}).LoadConfig())
+		name := loaded.SourceNames()[0]
+		body, _ := must(senders.NewReader(name, loaded.Sources[name].Config)).Sample("1001")
+		f.stdin = string(body)
+		report := decoded[checkReport](t, f.ok("check", "--json", "--notice", "-"))
+		require.Len(t, report.Notices, 1, preset.Name)
+		require.Empty(t, report.Notices[0].Unreadable, preset.Name)
+		require.Equal(t, wouldAct, report.Notices[0].Routes[0].Result, preset.Name)
+
+		for _, key := range []string{"events", "when", "once_per", "idempotent"} {
+			starter = strings.Replace(starter, "# "+key+":", key+":", 1)
+		}
+		f.write("hookonce.yaml", starter)
+		require.Contains(t, f.ok("check"), "is valid: 1 source, 1 route.")
+	}
+	require.Contains(t, f.read(schemaFile), `"once_per"`)
+	require.Contains(t, f.ok("senders"), "standard-webhooks")
+}
+
+func TestInitOverwritesNothingWithoutForce(t *testing.T) {
+	f := newFolder(t, "")
+	f.write(schemaFile, "mine")
+	f.fails(exitUsage, "did you mean shopify?", "init", "--sender", "shopfy")
+	f.ok("init")
+	require.Equal(t, "mine", f.read(schemaFile))
+	f.write("hookonce.yaml", "mine")
+	f.fails(exitFailure, "add --force", "init")
+	require.Equal(t, "mine", f.read("hookonce.yaml"))
+}
+
+func TestTheDemoStandsInOnlyWhenNoConfigIsNamedOrPresent(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.Contains(t, runWith(t, "", "check").stderr, "hookonce init")
+	require.NoError(t, os.Mkdir(filepath.Dir(demoConfig), 0o700))
+	require.NoError(t, os.WriteFile(demoConfig, []byte("sources: {demo: {sender: stripe, secrets: env:DEMO}}"), 0o600))
+	require.Contains(t, runWith(t, "", "check").stdout, demoConfig+" is valid")
+	require.Equal(t, exitFailure, runWith(t, "", "check", "--config", "hookonce.yaml").code)
+	require.Zero(t, runWith(t, "", "init").code)
+	require.Contains(t, runWith(t, "", "check").stdout, "\nhookonce.yaml is valid")
+}
+
+func TestInventorySaysWhatACrashLeaves(t *testing.T) {
+	config := "sources:\n  shop: {sender: stripe, secrets: env:A}\n  idle: {sender: github, secrets: env:B}\nroutes:\n"
+	const sql, url = "sql: {database: env:DB, statements: DELETE FROM carts}", "url: 'http://127.0.0.1/'"
+	routes := []struct{ name, keys, guard, crash string }{
+		{"a", "once_per: body.order, " + sql, "once per body.order, for ever; a receipt", "nothing for review: "},
+		{"b", "on_uncertain: review, " + sql, "never repeated without a person", "go to review"},
+		{"c", "http: {" + url + ", idempotent: 2h}", "Idempotency-Key for 2h", "stays in doubt for 2h"},
+		{"d", "effect: ship, http: {" + url + ", confirm: 'http://127.0.0.1/'}", "the effect ship", "`confirm` finds done"},
+	}
+	for _, route := range routes {
+		config += fmt.Sprintf("  %s: {source: shop, %s}\n", route.name, route.keys)
+	}
+	f := newFolder(t, config)
+	sources := decoded[[]sourceInventory](t, f.ok("inventory", "--json"))
+	require.Empty(t, sources[0].Routes)
+	require.Equal(t, "body.id", sources[1].Reference)
+	for i, route := range routes {
+		require.Contains(t, strings.Join(sources[1].Routes[i].Once, "; "), route.guard)
+		require.Contains(t, sources[1].Routes[i].Crash, route.crash)
+	}
+	text := f.ok("inventory")
+	require.Contains(t, text, "DELETE FROM carts")
+	require.Contains(t, text, "A crash can leave reviews on: b, d.")
+}
