@@ -67,8 +67,8 @@ BEGIN
 END $$;
 -- +goose StatementEnd
 
--- Takes a job's keys for its start, or says why not. The caller holds the keys' advisory locks, so no
--- other start comes between the check and the taking.
+-- Takes a job's keys for its start, or says why not. The caller holds the job's row and the keys' advisory
+-- locks, so no other start comes between the check and the taking.
 -- +goose StatementBegin
 CREATE FUNCTION hookonce.take_keys(
     job bigint, expected_version integer,
@@ -78,7 +78,7 @@ DECLARE
     locked record;
     found_obstacle text;
 BEGIN
-    SELECT claim_id, received_at, version INTO locked FROM hookonce.jobs WHERE id = job FOR UPDATE;
+    SELECT claim_id, received_at, version INTO locked FROM hookonce.jobs WHERE id = job;
     -- The caller's guard will then match no row, so no key may be taken.
     IF locked.version IS DISTINCT FROM expected_version THEN RETURN NULL; END IF;
 

@@ -128,7 +128,7 @@ func (s *Store) commitChanges(ctx context.Context, changes []job.Change) ([]writ
 
 	results := make([]written, len(changes))
 	err := s.commit(ctx, func(b *pgx.Batch) {
-		queueKeyLocks(b, rows)
+		queueLocks(b, rows)
 		queueReopen(b, rows)
 		b.Queue(changeSQL, s.changeArguments(rows)...).Query(func(answers pgx.Rows) error {
 			var (
@@ -147,8 +147,10 @@ func (s *Store) commitChanges(ctx context.Context, changes []job.Change) ([]writ
 	return results, err
 }
 
-// queueKeyLocks takes the locks of the starts' keys in one order, so that two workers cannot deadlock.
-func queueKeyLocks(b *pgx.Batch, rows []numberedChange) {
+// queueLocks takes the jobs' rows and then the starts' keys, each in one order, so that two groups cannot deadlock.
+func queueLocks(b *pgx.Batch, rows []numberedChange) {
+	b.Queue("SELECT count(*) FROM (SELECT FROM hookonce.jobs WHERE id = ANY($1) ORDER BY id FOR UPDATE) AS locked",
+		column(rows, func(r *numberedChange) int64 { return r.Job.ID }))
 	var locks []int32
 	for _, row := range rows {
 		for _, key := range [...]job.Key{row.Job.Keys.Effect, row.Job.Keys.Order} {
