@@ -18,7 +18,7 @@ func listenAdmin(address string) (net.Listener, error) {
 		return listen(address, "HOOKONCE_ADMIN_LISTEN")
 	}
 	// Several services on one host must start with no more than the database's and NATS's addresses.
-	if listener, err := net.Listen("tcp", defaultAdmin); err == nil {
+	if listener, err := net.Listen("tcp", DefaultAdminListen); err == nil {
 		return listener, nil
 	}
 	return listen("127.0.0.1:0", "HOOKONCE_ADMIN_LISTEN")

@@ -11,9 +11,9 @@ import (
 
 // The addresses that a process uses when none is set.
 const (
-	DefaultListen = ":8080"
-	defaultNATS   = "nats://127.0.0.1:4222"
-	defaultAdmin  = "127.0.0.1:9090"
+	DefaultListen      = ":8080"
+	defaultNATS        = "nats://127.0.0.1:4222"
+	DefaultAdminListen = "127.0.0.1:9090"
 )
 
 // Inputs say where a process finds its config and its database.

@@ -125,14 +125,19 @@ func (c *sendCmd) print(env *Env, answers []sendAnswer) {
 
 // localReceiver is where a receiver with this environment listens.
 func localReceiver() string {
-	address := cmp.Or(os.Getenv("HOOKONCE_LISTEN"), app.DefaultListen)
-	if host, port, err := net.SplitHostPort(address); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
-		address = "127.0.0.1:" + port
-	}
+	address := reachable(cmp.Or(os.Getenv("HOOKONCE_LISTEN"), app.DefaultListen))
 	if os.Getenv("HOOKONCE_TLS_CERT") != "" {
 		return "https://" + address
 	}
 	return "http://" + address
+}
+
+// reachable turns an address that listens on every interface into one that can be dialled.
+func reachable(listen string) string {
+	if host, port, err := net.SplitHostPort(listen); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		return "127.0.0.1:" + port
+	}
+	return listen
 }
 
 // hookURL adds /hooks/SOURCE to an address that does not name a hook already.
