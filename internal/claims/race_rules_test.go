@@ -1,6 +1,7 @@
 package claims_test
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -13,11 +14,15 @@ import (
 	"hookonce/internal/testkit"
 )
 
-// whileLocked runs the calls at once, and lets go of a job's row only when all of them wait for a lock.
-func (r *rig) whileLocked(t *testing.T, id int64, calls ...func()) {
+func rowLock(id int64) string {
+	return fmt.Sprintf(`SELECT FROM hookonce.jobs WHERE id = %d FOR UPDATE`, id)
+}
+
+// whileLocked begins the calls in turn, and lets go of a lock only when all of them wait.
+func (r *rig) whileLocked(t *testing.T, lock string, calls ...func()) {
 	tx := of(r.db.Begin(r.ctx))
 	defer func() { _ = tx.Rollback(r.ctx) }()
-	of(tx.Exec(r.ctx, `SELECT FROM hookonce.jobs WHERE id = $1 FOR UPDATE`, id))
+	of(tx.Exec(r.ctx, lock))
 	var running sync.WaitGroup
 	for i, call := range calls {
 		running.Go(call)
@@ -32,7 +37,7 @@ func (r *rig) whileLocked(t *testing.T, id int64, calls ...func()) {
 func (r *rig) raceStarts(t *testing.T) {
 	other, view := r.through(t, r.url), r.job(r.add(plainRoute))
 	var first, second claims.Stepped
-	r.whileLocked(t, view.ID,
+	r.whileLocked(t, rowLock(view.ID),
 		func() { first = r.stepFrom(view, rigStart(plainRoute, job.Keys{})) },
 		func() { second = other.stepFrom(view, rigStart(plainRoute, job.Keys{})) })
 	require.True(t, first.Applied())
@@ -191,7 +196,7 @@ func TestRule4AnOutcomeThatRacesTheSweeperIsKept(t *testing.T) {
 	worker, started := r.through(t, r.url), r.start(r.add(plainRoute), job.Keys{})
 	r.exec(`UPDATE hookonce.jobs SET lease_until = now()`)
 	expired := of(r.store.ExpiredLeases(r.ctx, 1))[0]
-	r.whileLocked(t, started.ID, func() { r.stepFrom(expired, job.LeaseExpired{}) }, func() { worker.report(started, job.Done) })
+	r.whileLocked(t, rowLock(started.ID), func() { r.stepFrom(expired, job.LeaseExpired{}) }, func() { worker.report(started, job.Done) })
 	r.is(started.ID, job.Completed, "test")
 }
 
@@ -213,7 +218,7 @@ func TestRule5ADecisionAboutAnEarlierAttemptFails(t *testing.T) {
 func TestRule6TwinsThatStartAtOnceRunOnce(t *testing.T) {
 	r := newRig(t)
 	other, first, twin := r.through(t, r.url), r.add(onceRoute), r.add(onceRoute)
-	r.whileLocked(t, first, func() { r.try(first, twinKeys("a")) }, func() { other.try(twin, twinKeys("a")) })
+	r.whileLocked(t, "LOCK hookonce.effects IN SHARE MODE", func() { r.try(first, twinKeys("a")) }, func() { other.try(twin, twinKeys("a")) })
 	r.is(twin, job.New, string(job.WaitsForTwin))
 	require.Empty(t, r.wake())
 
@@ -276,6 +281,15 @@ func TestRule7AnOrderKeyIsHeldThroughDoubtAndReview(t *testing.T) {
 	require.Equal(t, []int64{later}, r.wake())
 	r.run(later, lineKeys("a", 3), job.Done)
 	r.nothingIsOpenOrHeld()
+}
+
+func TestRule7OfTwoJobsThatStartAtOnceOneTakesTheKey(t *testing.T) {
+	r := newRig(t)
+	other, first, second := r.through(t, r.url), r.add(orderRoute), r.add(groupRoute)
+	r.whileLocked(t, "LOCK hookonce.order_keys IN SHARE MODE",
+		func() { r.try(first, lineKeys("a", 1)) }, func() { other.try(second, lineKeys("a", 2)) })
+	r.is(first, job.Started, "")
+	r.is(second, job.New, string(job.WaitsForOrder))
 }
 
 func TestRule7TheMarkAdvancesOnlyOnCompletion(t *testing.T) {

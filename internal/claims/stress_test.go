@@ -133,7 +133,7 @@ func TestAWorkerAndASweeperThatSettleTheSameJobsDoNotDeadlock(t *testing.T) {
 	for _, j := range of(r.store.ExpiredLeases(r.ctx, 2)) {
 		expiries = append(expiries, claims.Step{Job: j, Event: job.LeaseExpired{}})
 	}
-	r.whileLocked(t, second.ID, func() {
+	r.whileLocked(t, rowLock(second.ID), func() {
 		of(worker.store.Advance(r.ctx,
 			claims.Step{Job: first, Event: rigReport(first, job.Done)}, claims.Step{Job: second, Event: rigReport(second, job.NotDone)}))
 	}, func() { of(r.store.Advance(r.ctx, expiries...)) })
