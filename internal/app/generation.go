@@ -11,6 +11,7 @@ import (
 	"hookonce/internal/claims"
 	"hookonce/internal/config"
 	"hookonce/internal/ingest"
+	"hookonce/internal/reconcile"
 	"hookonce/internal/worker"
 )
 
@@ -20,6 +21,7 @@ type generation struct {
 	receiver     *ingest.Receiver
 	handler      http.Handler
 	destinations *worker.Destinations
+	reconciled   []*reconcile.Source
 
 	// These are set once the database has taken the config.
 	intake atomic.Pointer[ingest.Intake]
@@ -31,7 +33,7 @@ type generation struct {
 
 func (p *Process) prepare(cfg *config.Config) (*generation, error) {
 	g := &generation{config: cfg, stopWorker: func() {}, stopReceiver: func() {}}
-	var receiverErr, workerErr error
+	var receiverErr, workerErr, reconcileErr error
 	if settings := p.options.Receiver; settings != nil {
 		g.receiver, receiverErr = ingest.NewReceiver(cfg.IngestSources(), ingest.Options{
 			Log: p.log, Metrics: p.ingestMetrics, MemoryBudget: settings.MemoryBudget,
@@ -42,8 +44,9 @@ func (p *Process) prepare(cfg *config.Config) (*generation, error) {
 	}
 	if p.options.Worker {
 		g.destinations, workerErr = worker.OpenDestinations(cfg.Routes)
+		g.reconciled, reconcileErr = cfg.OpenReconciled(cfg.ReconciledNames())
 	}
-	if err := errors.Join(receiverErr, workerErr); err != nil {
+	if err := errors.Join(receiverErr, workerErr, reconcileErr); err != nil {
 		g.close()
 		return nil, cfg.Locate(err)
 	}
@@ -78,7 +81,10 @@ func (p *Process) attach(ctx context.Context, g *generation) error {
 			return err
 		}
 		g.worker.Store(w)
-		g.stopWorker = g.start(w.Run)
+		reconciler := reconcile.New(reconcile.Options{
+			Store: p.store, Catalog: catalog, Routes: routeNames, Intake: intake, Log: p.log, Metrics: p.reconcileMetrics,
+		})
+		g.stopWorker = g.start(w.Run, func(ctx context.Context) { reconciler.Run(ctx, g.reconciled) })
 	}
 	if g.receiver != nil {
 		g.receiver.Attach(intake)
@@ -104,9 +110,11 @@ func (p *Process) newWorker(g *generation, catalog *claims.Catalog, intake *inge
 	}), nil
 }
 
-func (g *generation) start(run func(context.Context)) context.CancelFunc {
+func (g *generation) start(runs ...func(context.Context)) context.CancelFunc {
 	ctx, stop := context.WithCancel(context.Background())
-	g.loops.Go(func() { run(ctx) })
+	for _, run := range runs {
+		g.loops.Go(func() { run(ctx) })
+	}
 	return stop
 }
 

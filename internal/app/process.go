@@ -20,6 +20,7 @@ import (
 	"hookonce/internal/dispatch"
 	"hookonce/internal/ingest"
 	"hookonce/internal/pgpool"
+	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
 	"hookonce/internal/version"
 	"hookonce/internal/worker"
@@ -43,9 +44,10 @@ type Process struct {
 	nats    *dispatch.Conn
 	queue   *dispatch.Queue
 
-	registry      *prometheus.Registry
-	ingestMetrics *ingest.Metrics
-	workerMetrics *worker.Metrics
+	registry         *prometheus.Registry
+	ingestMetrics    *ingest.Metrics
+	workerMetrics    *worker.Metrics
+	reconcileMetrics *reconcile.Metrics
 
 	hooks, admin net.Listener
 	current      atomic.Pointer[generation]
@@ -74,6 +76,7 @@ func New(cfg *config.Config, o Options) (_ *Process, err error) {
 	p.ingestMetrics = ingest.NewMetrics(p.registry)
 	if o.Worker {
 		p.workerMetrics = worker.NewMetrics(p.registry)
+		p.reconcileMetrics = reconcile.NewMetrics(p.registry)
 	}
 	first, err := p.prepare(cfg)
 	if err != nil {

@@ -45,8 +45,10 @@ type checkReport struct {
 	// Compared is set when the config was held against a database's history.
 	Compared bool `json:"compared_with_database"`
 	// Connected lists the routes whose destinations passed --connect.
-	Connected []string        `json:"connected,omitzero"`
-	Notices   []noticePreview `json:"notices,omitzero"`
+	Connected []string `json:"connected,omitzero"`
+	// Listed has the sources whose events --connect could list.
+	Listed  []string        `json:"listed,omitzero"`
+	Notices []noticePreview `json:"notices,omitzero"`
 }
 
 func (c *checkCmd) Run(ctx context.Context, env *Env) error {
@@ -90,7 +92,7 @@ func mistakesIn(err error, file string) config.Mistakes {
 func (c *checkCmd) examine(ctx context.Context, env *Env, loaded *config.Config, report *checkReport) error {
 	report.Sources, report.Routes = loaded.SourceNames(), append(report.Routes, loaded.RouteNames()...)
 	unsetSigning, badSigning := loaded.SplitUnset(openSigningSecrets(loaded))
-	unsetActing, badActing := loaded.SplitUnset(c.openDestinations(ctx, loaded, report))
+	unsetActing, badActing := loaded.SplitUnset(errors.Join(c.openDestinations(ctx, loaded, report), c.openEventLists(ctx, loaded, report)))
 	catalog, away := storedCatalog(ctx, env)
 	if report.Compared = catalog != nil; !report.Compared {
 		catalog = &claims.Catalog{}
@@ -188,6 +190,9 @@ func (r *checkReport) print(env *Env) {
 	}
 	for _, name := range r.Connected {
 		env.Say("route %s: its destination is ready", name)
+	}
+	for _, name := range r.Listed {
+		env.Say("source %s: its events can be listed", name)
 	}
 	for _, note := range r.Notes {
 		env.Say("note: %s", note)

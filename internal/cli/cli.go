@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/willabides/kongplete"
 
 	"hookonce/internal/ops"
 	"hookonce/internal/pgpool"
@@ -30,16 +31,25 @@ type root struct {
 	Senders   sendersCmd   `cmd:"" group:"Set up" help:"List the senders that are known by name."`
 	Inventory inventoryCmd `cmd:"" group:"Set up" help:"List what each notice may do, and what keeps that from happening twice."`
 	Migrate   migrateCmd   `cmd:"" group:"Set up" help:"Bring the database's schema up to date."`
+	Import    importCmd    `cmd:"" group:"Set up" help:"Mark references or business keys as done by an earlier handler."`
 
-	Status statusCmd `cmd:"" group:"Look" help:"Show the counts, each source and route, and what needs a person."`
-	Jobs   jobsCmd   `cmd:"" group:"Look" help:"List or count jobs, newest first."`
-	Show   showCmd   `cmd:"" group:"Look" help:"Show one job's timeline and its next step."`
+	Status   statusCmd   `cmd:"" group:"Look" help:"Show the counts, each source and route, and what needs a person."`
+	Jobs     jobsCmd     `cmd:"" group:"Look" help:"List or count jobs, newest first."`
+	Show     showCmd     `cmd:"" group:"Look" help:"Show one job's timeline and its next step."`
+	Refusals refusalsCmd `cmd:"" group:"Look" help:"Show what was turned away, and why."`
 
-	Replay  replayCmd  `cmd:"" group:"Act" help:"Run dead letters again, or judge skipped jobs afresh."`
-	Resolve resolveCmd `cmd:"" group:"Act" help:"Settle reviews, or reject dead letters."`
-	Confirm confirmCmd `cmd:"" group:"Act" help:"Ask destinations again whether the effects in review happened."`
-	Pause   pauseCmd   `cmd:"" group:"Act" help:"Hold a route's jobs in new."`
-	Resume  resumeCmd  `cmd:"" group:"Act" help:"End a route's pause and close its breaker."`
+	Replay   replayCmd   `cmd:"" group:"Act" help:"Run dead letters again, or judge skipped jobs afresh."`
+	Resolve  resolveCmd  `cmd:"" group:"Act" help:"Settle reviews, or reject dead letters."`
+	Confirm  confirmCmd  `cmd:"" group:"Act" help:"Ask destinations again whether the effects in review happened."`
+	Pause    pauseCmd    `cmd:"" group:"Act" help:"Hold a route's jobs in new."`
+	Resume   resumeCmd   `cmd:"" group:"Act" help:"End a route's pause and close its breaker."`
+	Restored restoredCmd `cmd:"" group:"Act" help:"After a database restore, send work that may have run to review."`
+	Erase    eraseCmd    `cmd:"" group:"Act" help:"Remove a person's data, and keep the claims."`
+
+	Reconcile reconcileCmd `cmd:"" group:"Act" help:"Fetch the events whose webhook never came."`
+
+	Health     healthCmd     `cmd:"" group:"Look" help:"Ask a running service whether it is ready. Exits with 1 if not."`
+	Completion completionCmd `cmd:"" group:"Set up" help:"Print the completion script for a shell."`
 }
 
 const (
@@ -63,7 +73,7 @@ func run(ctx context.Context, args []string, env *Env) int {
 	}
 	var (
 		commands root
-		answered bool // by --help or --version
+		answered bool // by --help, --version or a shell's completion
 	)
 	parser := kong.Must(&commands,
 		kong.Name("hookonce"),
@@ -73,6 +83,9 @@ func run(ctx context.Context, args []string, env *Env) int {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.Exit(func(int) { answered = true }),
 		kong.BindFor(ctx), kong.Bind(env))
+	if kongplete.Complete(parser); answered {
+		return exitOK
+	}
 	parsed, err := parser.Parse(args)
 	if answered {
 		return exitOK

@@ -17,6 +17,7 @@ import (
 
 	"hookonce/internal/claims"
 	"hookonce/internal/ingest"
+	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
 	"hookonce/internal/worker"
 )
@@ -42,6 +43,8 @@ type Config struct {
 // Source is one endpoint of a sender: POST /hooks/NAME.
 type Source struct {
 	ingest.SourceConfig `yaml:",inline"`
+	// Reconcile lists the sender's events through its API, and claims those whose webhook never came. Default: off.
+	Reconcile *reconcile.Config `yaml:"reconcile"`
 }
 
 // Load reads a file as Parse does. The error for a missing file wraps fs.ErrNotExist.

@@ -32,7 +32,7 @@ func (c *Config) validate() error {
 		problems = append(problems, setting.Bad("sources", "there is none; add one, such as `sources: {stripe: {sender: stripe, secrets: [env:STRIPE_SECRET]}}`"))
 	}
 	for _, name := range sources {
-		problems = append(problems, setting.Under(c.Sources[name].Validate(), "sources", name))
+		problems = append(problems, setting.Under(c.Sources[name].validate(), "sources", name))
 	}
 	firstWithEffect := map[string]string{}
 	for _, name := range routes {
