@@ -10,6 +10,7 @@ import (
 
 	"hookonce/internal/claims"
 	"hookonce/internal/config"
+	"hookonce/internal/dev"
 	"hookonce/internal/ops"
 	"hookonce/internal/pgpool"
 	"hookonce/internal/senders"
@@ -165,7 +166,7 @@ func (c *checkCmd) openDestination(ctx context.Context, name string, route *work
 
 // storedCatalog is nil, with no error, when no database is named.
 func storedCatalog(ctx context.Context, env *Env) (*claims.Catalog, error) {
-	if url, _ := env.Database(); url == "" {
+	if url, _ := env.Database(); url == "" || dev.IsDemoDatabase(url) && env.ConfigPath() != demoConfig {
 		return nil, nil
 	}
 	store, err := env.Store()

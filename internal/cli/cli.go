@@ -25,12 +25,17 @@ type root struct {
 	Globals
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Dev      devCmd      `cmd:"" group:"Run" help:"Run everything here, on a private Postgres and NATS; a demo shop when there is no config."`
+	Receiver receiverCmd `cmd:"" group:"Run" help:"Run the service that verifies and claims notices."`
+	Worker   workerCmd   `cmd:"" group:"Run" help:"Run the service that causes each notice's effect, once."`
+
 	Init      initCmd      `cmd:"" group:"Set up" help:"Write a starter hookonce.yaml."`
 	Check     checkCmd     `cmd:"" group:"Set up" help:"Validate the config, test its destinations, or show what a notice would cause."`
 	Send      sendCmd      `cmd:"" group:"Set up" help:"Sign and post a notice as its sender would."`
 	Senders   sendersCmd   `cmd:"" group:"Set up" help:"List the senders that are known by name."`
 	Inventory inventoryCmd `cmd:"" group:"Set up" help:"List what each notice may do, and what keeps that from happening twice."`
 	Migrate   migrateCmd   `cmd:"" group:"Set up" help:"Bring the database's schema up to date."`
+	Drill     drillCmd     `cmd:"" group:"Set up" help:"Test that each source gives one result for one event, and none for refused input."`
 	Import    importCmd    `cmd:"" group:"Set up" help:"Mark references or business keys as done by an earlier handler."`
 
 	Status   statusCmd   `cmd:"" group:"Look" help:"Show the counts, each source and route, and what needs a person."`

@@ -4,15 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"hookonce/internal/config"
-	"hookonce/internal/local"
+	"hookonce/internal/dev"
 )
 
 const defaultConfig = "hookonce.yaml"
 
-var demoConfig = filepath.Join(local.StateDir, "demo.yaml")
+const demoConfig = dev.DemoConfig
 
 // ConfigPath is the file that was named, else hookonce.yaml, else the demo of `hookonce dev` if only that exists.
 func (e *Env) ConfigPath() string {

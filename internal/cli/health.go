@@ -10,9 +10,13 @@ import (
 	"time"
 
 	"hookonce/internal/app"
+	"hookonce/internal/local"
 )
 
-const healthTimeout = 3 * time.Second
+const (
+	healthTimeout  = 3 * time.Second
+	maxShownAnswer = 1024
+)
 
 type healthCmd struct {
 	AdminListen string `env:"HOOKONCE_ADMIN_LISTEN" placeholder:"HOST:PORT" help:"The service's admin address. Default: 127.0.0.1:9090."`
@@ -20,7 +24,7 @@ type healthCmd struct {
 }
 
 func (c *healthCmd) Run(ctx context.Context, env *Env) error {
-	address, path := reachable(cmp.Or(c.AdminListen, app.DefaultAdminListen)), "/readyz"
+	address, path := local.Dialable(cmp.Or(c.AdminListen, app.DefaultAdminListen)), "/readyz"
 	if c.Live {
 		path = "/healthz"
 	}

@@ -1,38 +1,32 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"hookonce/internal/app"
+	"hookonce/internal/dev"
+	"hookonce/internal/local"
 	"hookonce/internal/ops"
 	"hookonce/internal/senders"
+	"hookonce/internal/senders/post"
 	"hookonce/internal/setting"
 )
 
-const (
-	maxCopies      = 1000
-	sendTimeout    = 30 * time.Second
-	maxShownAnswer = 1024
-)
+const maxCopies = 1000
 
 type sendCmd struct {
 	Source string `arg:"" help:"The source, whose first secret signs."`
 	File   string `arg:"" help:"The body, or - for standard input."`
-	URL    string `placeholder:"URL" help:"The receiver, or the hook's full address. Default: from HOOKONCE_LISTEN, else http://127.0.0.1:8080."`
+	URL    string `placeholder:"URL" help:"The receiver, or the hook's full address. Default: from HOOKONCE_LISTEN, else the dev of this directory, else http://127.0.0.1:8080."`
 	Times  int    `default:"1" placeholder:"N" help:"Send this many copies at once."`
 	noticeFlags
 	jsonFlag
@@ -42,12 +36,10 @@ func (*sendCmd) Help() string {
 	return `The notice is genuine to the receiver, so its routes act on it. Sending one file twice is a duplicate.`
 }
 
-// sendAnswer is what Count of the copies were told. Status is 0 where there was no answer.
+// sendAnswer is what Count of the copies were told.
 type sendAnswer struct {
-	Count  int    `json:"count"`
-	Status int    `json:"status"`
-	Body   string `json:"body"`
-	Error  string `json:"error,omitempty"`
+	Count int `json:"count"`
+	post.Answer
 }
 
 func (c *sendCmd) Run(ctx context.Context, env *Env) error {
@@ -64,8 +56,7 @@ func (c *sendCmd) Run(ctx context.Context, env *Env) error {
 	}
 	c.warnIfUnused(env, request)
 	shown := target.Scheme + "://" + target.Host + target.EscapedPath()
-	target.RawQuery = request.RawQuery
-	answers := postCopies(ctx, target.String(), request, c.Times)
+	answers := countAlike(post.Copies(ctx, *target, request, c.Times))
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -113,7 +104,7 @@ func (c *sendCmd) sign(env *Env, query string) (*senders.Request, error) {
 
 func (c *sendCmd) print(env *Env, answers []sendAnswer) {
 	for _, answer := range answers {
-		line := strings.TrimSpace(fmt.Sprintf("%d %s", answer.Status, answer.Body))
+		line := answer.String()
 		if c.Times > 1 {
 			line += " (" + ops.Plural(answer.Count, "time") + ")"
 		}
@@ -123,21 +114,17 @@ func (c *sendCmd) print(env *Env, answers []sendAnswer) {
 	}
 }
 
-// localReceiver is where a receiver with this environment listens.
+// localReceiver is where a receiver with this environment listens, or else the dev of this directory.
 func localReceiver() string {
-	address := reachable(cmp.Or(os.Getenv("HOOKONCE_LISTEN"), app.DefaultListen))
+	listen := os.Getenv("HOOKONCE_LISTEN")
+	if running := dev.ReceiverURL(); running != "" && (listen == "" || strings.HasSuffix(listen, ":0")) {
+		return running
+	}
+	address := local.Dialable(cmp.Or(listen, app.DefaultListen))
 	if os.Getenv("HOOKONCE_TLS_CERT") != "" {
 		return "https://" + address
 	}
 	return "http://" + address
-}
-
-// reachable turns an address that listens on every interface into one that can be dialled.
-func reachable(listen string) string {
-	if host, port, err := net.SplitHostPort(listen); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
-		return "127.0.0.1:" + port
-	}
-	return listen
 }
 
 // hookURL adds /hooks/SOURCE to an address that does not name a hook already.
@@ -159,53 +146,18 @@ func hookURL(address, source string) (*url.URL, error) {
 	return target.JoinPath("hooks", source), nil
 }
 
-// postCopies sends each copy on a connection of its own, and counts the answers that are alike.
-func postCopies(ctx context.Context, target string, request *senders.Request, times int) []sendAnswer {
-	client := &http.Client{
-		Timeout:       sendTimeout,
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-	each := make([]sendAnswer, times)
-	var copies sync.WaitGroup
-	for i := range each {
-		copies.Go(func() {
-			var err error
-			if each[i], err = postCopy(ctx, client, target, request); err != nil {
-				if withURL, ok := errors.AsType[*url.Error](err); ok {
-					err = withURL.Err // its query may hold a token
-				}
-				each[i] = sendAnswer{Error: err.Error()}
-			}
-		})
-	}
-	copies.Wait()
-	counts := map[sendAnswer]int{}
+// countAlike folds the answers that are the same.
+func countAlike(each []post.Answer) []sendAnswer {
+	counts := map[post.Answer]int{}
 	for _, answer := range each {
 		counts[answer]++
 	}
 	var answers []sendAnswer
 	for answer, count := range counts {
-		answer.Count = count
-		answers = append(answers, answer)
+		answers = append(answers, sendAnswer{Count: count, Answer: answer})
 	}
 	slices.SortFunc(answers, func(a, b sendAnswer) int { return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(a.Body, b.Body)) })
 	return answers
-}
-
-func postCopy(ctx context.Context, client *http.Client, target string, signed *senders.Request) (sendAnswer, error) {
-	request, err := http.NewRequestWithContext(ctx, signed.Method, target, bytes.NewReader(signed.Wire))
-	if err != nil {
-		return sendAnswer{}, err
-	}
-	request.Header, request.Host = signed.Header.Clone(), signed.Header.Get("Host")
-	response, err := client.Do(request)
-	if err != nil {
-		return sendAnswer{}, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxShownAnswer))
-	return sendAnswer{Status: response.StatusCode, Body: strings.TrimSpace(string(body))}, err
 }
 
 var refusalRemedies = map[int]string{

@@ -41,3 +41,11 @@ func FreePort() (int, error) {
 	}
 	return 0, errors.New("no port is free on " + Host + ": check that this process may listen on loopback")
 }
+
+// Dialable turns an address that listens everywhere into one on loopback.
+func Dialable(listen string) string {
+	if host, port, err := net.SplitHostPort(listen); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+		return net.JoinHostPort(Host, port)
+	}
+	return listen
+}
