@@ -120,3 +120,12 @@ func (s *Store) Claimed(ctx context.Context, sourceID int16, references []string
 		SELECT (SELECT true FROM hookonce.claims WHERE reference = r.reference COLLATE "C" AND source_id = $1) IS NOT NULL
 		FROM unnest($2::text[]) WITH ORDINALITY AS r (reference, ordinal) ORDER BY ordinal`, sourceID, references)
 }
+
+// LastLoss is the end of the last interval whose writes a restore lost, or a time long ago if there is none.
+func (s *Store) LastLoss(ctx context.Context) (time.Time, error) {
+	times, err := collect(ctx, s, pgx.RowTo[time.Time], "SELECT coalesce(max(lost_until), 'epoch') FROM hookonce.restores")
+	if err != nil {
+		return time.Time{}, err
+	}
+	return times[0], nil
+}

@@ -193,9 +193,16 @@ func (r *run) fetchDelivery(ctx context.Context, summary *event) ([]event, error
 
 // claim returns the events that no webhook has brought in the meantime.
 func (r *run) claim(ctx context.Context, events []event) (claimed []event, err error) {
+	lastLoss, err := r.Store.LastLoss(ctx)
+	if err != nil {
+		return nil, err
+	}
 	items := make([]senders.Item, len(events))
-	for i := range events {
-		items[i] = events[i].Item
+	for i, e := range events {
+		// A restore may have lost this event's claim after its work was done. Workers tell that by its time.
+		if items[i] = e.Item; e.Time.IsZero() && e.at.Before(lastLoss) {
+			items[i].Time = e.at
+		}
 	}
 	fresh, err := r.Intake.Accept(ctx, r.source.name, items, claims.Reconciled)
 	for i := range fresh {

@@ -209,6 +209,17 @@ func TestADeliveryWithNoPayloadLeavesItsGuidFree(t *testing.T) {
 	require.Equal(t, []string{"whole", "empty"}, r.jobs())
 }
 
+func TestWhatARestoreMayHaveLostIsSuspect(t *testing.T) {
+	eachPreset(t, func(r *rig) {
+		r.exec("INSERT INTO hookonce.restores VALUES (now() - interval '1 hour', now() - interval '3 hours', 'ana')")
+		r.api.add(listed{id: "lost", at: ago(2 * time.Hour)}, listed{id: "since", at: ago(time.Minute)})
+		require.Equal(r, 2, r.found())
+		work, err := r.Store.Load(r.Context(), []int64{1, 2})
+		require.NoError(r, err)
+		require.Equal(r, []bool{false, true}, []bool{work[0].LostFrom.IsZero(), work[1].LostFrom.IsZero()})
+	})
+}
+
 func TestAFailureHalfwayLosesNothing(t *testing.T) {
 	eachPreset(t, func(r *rig) {
 		ids := r.api.addMany(203, ago(5*time.Hour))
