@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/emersion/go-smtp"
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,7 @@ type Mail struct {
 	To     []string
 	Header mail.Header
 	Body   string
+	At     time.Time
 }
 
 // NewMailbox starts a mailbox for the length of the test.
@@ -83,7 +85,7 @@ func (s *mailSession) Data(data io.Reader) error {
 	}
 	s.mailbox.mu.Lock()
 	defer s.mailbox.mu.Unlock()
-	s.mailbox.mails = append(s.mailbox.mails, Mail{s.to, message.Header, string(body)})
+	s.mailbox.mails = append(s.mailbox.mails, Mail{s.to, message.Header, string(body), time.Now()})
 	return nil
 }
 

@@ -2,6 +2,8 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -14,6 +16,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"hookonce/internal/testkit"
 )
 
 // The answers to a genuine notice.
@@ -30,6 +34,8 @@ type Notice struct {
 	Secret string
 	// Skew is how far the signing time is ahead of the clock.
 	Skew time.Duration
+	// Patience is how long its sender waits for an answer. Default: testkit.Patience.
+	Patience time.Duration
 
 	sign func(n Notice, header http.Header, unix string)
 }
@@ -94,7 +100,9 @@ func (n Notice) Header() http.Header {
 
 // Post signs the notice and posts it, once, to the receiver at a URL. It is safe on any goroutine.
 func (n Notice) Post(receiverURL string) Answer {
-	request, err := http.NewRequest(http.MethodPost, receiverURL+"/hooks/"+n.Source, bytes.NewReader(n.Body))
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(n.Patience, testkit.Patience))
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, receiverURL+"/hooks/"+n.Source, bytes.NewReader(n.Body))
 	if err != nil {
 		return Answer{Body: err.Error()}
 	}

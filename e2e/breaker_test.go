@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"flag"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"hookonce/e2e/rig"
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+	"hookonce/internal/testkit"
+)
+
+var outage = flag.Duration("outage", 5*time.Second, "how long the destination is down in TestAnOutageUnderLoad")
+
+func breakerOpen(route ops.RouteStatus) bool { return route.BreakerOpen }
+
+func TestTheBreakerHoldsJobsAndProbesWithOneAtATime(t *testing.T) {
+	r, shop := forwarding(t, "concurrency: 1, retry: {attempts: 3, first: 1s}", "")
+	shop.Behave(rig.Fail(http.StatusTooManyRequests))
+	r.Start(1, 2)
+	r.SendAtOnce(rig.Apps("evt_", 40)...)
+	r.AwaitRoute("forward", "the breaker is open and nothing runs", func(route ops.RouteStatus) bool {
+		return route.BreakerOpen && route.Jobs[job.Started] == 0
+	})
+
+	before := len(shop.Calls())
+	require.Less(t, before, 10)
+	probes := shop.AwaitCalls(before + 2)[before:]
+	require.NotEqual(t, probes[0].Reference, probes[1].Reference)
+
+	shop.Behave(rig.Succeed)
+	r.Await(rig.Counts{job.Completed: 40})
+	requireSame(t, references("evt_", 40), shop.Effects())
+}
+
+func TestAProbeURLSparesTheJobs(t *testing.T) {
+	r, shop := forwarding(t, "concurrency: 1", "probe: URL/up")
+	shop.FailLookups(true).Behave(rig.Fail(http.StatusInternalServerError))
+	_, workers := r.Start(1, 1)
+	r.SendAtOnce(rig.Apps("evt_", 20)...)
+	reviews := r.AwaitRoute("forward", "the breaker is open", breakerOpen).Jobs[job.NeedsReview]
+	workers[0].AwaitLog("the breaker stays open")
+	require.Len(t, shop.Calls(), int(reviews))
+
+	shop.Behave(rig.Succeed).FailLookups(false)
+	r.Await(rig.Counts{job.Completed: 20 - reviews, job.NeedsReview: reviews})
+	require.Len(t, shop.Calls(), 20)
+}
+
+func TestUncertainProbesEndInAWaitForResume(t *testing.T) {
+	r, shop := forwarding(t, "concurrency: 1", "")
+	shop.Behave(rig.Fail(http.StatusInternalServerError))
+	r.Start(1, 1)
+	r.SendAtOnce(rig.Apps("evt_", 20)...)
+	reviews := r.AwaitRoute("forward", "the breaker stops probing", func(route ops.RouteStatus) bool {
+		_, err := r.DB.Exec(t.Context(), "UPDATE hookonce.routes SET probe_at = now() WHERE probe_at > now()") // in place of minutes
+		require.NoError(t, err)
+		return route.WaitsForResume
+	}).Jobs[job.NeedsReview]
+	require.LessOrEqual(t, reviews, int64(1+5))
+	require.Contains(t, r.Run("status"), "hookonce resume forward")
+
+	shop.Behave(rig.Succeed)
+	r.Run("resume", "forward")
+	r.Await(rig.Counts{job.Completed: 20 - reviews, job.NeedsReview: reviews})
+}
+
+func TestPauseHoldsJobsUntilResume(t *testing.T) {
+	r, shop := forwarding(t, "", "")
+	_, workers := r.Start(1, 2)
+	r.Run("pause", "forward")
+	r.SendAtOnce(rig.Apps("evt_", 50)...)
+	testkit.Eventually(t, "all are held", func() bool { return causes(r.Jobs())[string(job.Paused)] == 50 })
+	workers[0].Restart()
+	require.Empty(t, shop.Calls())
+
+	r.Run("resume", "forward")
+	r.Await(rig.Counts{job.Completed: 50})
+	requireSame(t, references("evt_", 50), shop.Effects())
+}
+
+// To run it at full length: go test ./e2e -run TestAnOutageUnderLoad -outage 10m -timeout 15m -v
+func TestAnOutageUnderLoad(t *testing.T) {
+	const workers, concurrency = 2, 8
+	r, plain, probed, refusing := parallel(t), rig.NewEndpoint(t), rig.NewEndpoint(t), rig.NewEndpoint(t)
+	proxy, through := testkit.ProxyURL(t, refusing.URL)
+	r.Routes(`
+		plain: {source: app, concurrency: %d, http: {url: %s}}
+		probed: {source: app, concurrency: %[1]d, http: {url: %[3]s, probe: %[3]s/up}}
+		refusing: {source: app, concurrency: %[1]d, http: {url: %[4]s}}`, concurrency, plain.URL, probed.URL, through)
+	r.Start(1, workers)
+	flow := startTraffic(t, 4, 50*time.Millisecond, r.Post)
+	plain.AwaitCalls(20)
+
+	slowlyFail := func(c *rig.Call) int {
+		time.Sleep(500 * time.Millisecond) // so that every slot is taken when the first attempt fails
+		return http.StatusBadGateway
+	}
+	plain.Behave(slowlyFail)
+	probed.Behave(slowlyFail).FailLookups(true)
+	proxy.Refuse()
+	time.Sleep(*outage)
+	plain.Behave(rig.Succeed)
+	probed.Behave(rig.Succeed).FailLookups(false)
+	proxy.Allow()
+	r.Run("resume", "plain") // its probes cost reviews, so they are minutes apart by now
+	sent := flow.accepted(t)
+
+	for name, shop := range map[string]*rig.Endpoint{"plain": plain, "probed": probed, "refusing": refusing} {
+		jobs := r.AwaitRoute(name, "the backlog is gone", func(route ops.RouteStatus) bool {
+			return route.Jobs[job.New]+route.Jobs[job.Started] == 0
+		}).Jobs
+		t.Logf("%s: %d reviews among %d jobs after %s", name, jobs[job.NeedsReview], len(sent), *outage)
+		require.LessOrEqual(t, jobs[job.NeedsReview], int64(workers*concurrency+5), name)
+		require.EqualValues(t, len(sent), jobs[job.Completed]+jobs[job.NeedsReview], "%s has no dead letter", name)
+		called := map[string]bool{}
+		for _, call := range shop.Calls() {
+			require.False(t, called[call.Reference], "%s got %s twice", name, call.Reference)
+			called[call.Reference] = true
+		}
+	}
+}
