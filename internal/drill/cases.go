@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"hookonce/internal/job"
@@ -105,8 +106,17 @@ func (t *trial) distinct(first event) Outcome {
 	case t.samplesFitted:
 		return Warned.because("the sample was made to fit %s; make sure that no two events share it and that no retry changes it, "+
 			"or supply a real notice with --notice %s=FILE", t.sender.ReferenceWords(), t.name)
+	case t.readsOwnHeader():
+		return Warned.because("the drill made up the header in %s; make sure that the sender sets it, and keeps it in each retry", t.sender.ReferenceWords())
 	}
 	return passed
+}
+
+// readsOwnHeader reports whether a known sender's reference is taken from a header that its preset does not use.
+func (t *trial) readsOwnHeader() bool {
+	rule := t.source.Reference.String()
+	return t.source.Sender != "custom" && strings.Contains(rule, "headers") &&
+		!slices.ContainsFunc(senders.Presets(), func(p senders.Info) bool { return p.Name == t.source.Sender && p.Reference == rule })
 }
 
 func (t *trial) failedJob(ctx context.Context) Outcome {
