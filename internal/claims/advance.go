@@ -31,9 +31,9 @@ func (s Stepped) Applied() bool { return s.Obstacle == "" && s.Err == nil }
 // After an error some steps may be committed. Advancing the same steps again is safe.
 func (s *Store) Advance(ctx context.Context, steps ...Step) ([]Stepped, error) {
 	results := make([]Stepped, len(steps))
-	pending := make([]int, len(steps))
+	pending := make([]int, 0, len(steps))
 	for i := range steps {
-		results[i].Job, pending[i] = steps[i].Job, i
+		results[i].Job, pending = steps[i].Job, append(pending, i)
 	}
 	for {
 		now := s.Now()

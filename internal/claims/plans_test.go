@@ -47,7 +47,7 @@ func oneSessionRig(t *testing.T) *rig {
 func (r *rig) settleStatistics(t *testing.T, keep int) {
 	r.db.Reset()
 	testkit.Eventually(t, "sessions end", func() bool {
-		return r.count(`pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`) == keep+1
+		return r.count(`pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`) <= keep+1
 	})
 }
 
@@ -114,4 +114,16 @@ func TestAGroupOf5000IsLinear(t *testing.T) {
 	}
 	runGroup(1)
 	r.readsAreNarrow(t, 20*size, func() { runGroup(size) })
+}
+
+func TestACrowdThatWaitsOnOneKeyIsNotReadAtEverySweep(t *testing.T) {
+	r := oneSessionRig(t)
+	for _, keys := range []job.Keys{twinKeys("a"), lineKeys("a", 1)} {
+		r.start(r.add(onceRoute), keys)
+		r.try(r.add(onceRoute), keys)
+	}
+	r.exec(`INSERT INTO hookonce.jobs (claim_id, source_id, route_id, state, cause, waits_on, effect_key, order_key, order_by)
+		SELECT claim_id, source_id, route_id, state, cause, waits_on, effect_key, order_key, order_by
+		FROM hookonce.jobs, generate_series(1, 2000) WHERE waits_on IS NOT NULL`)
+	r.readsAreNarrow(t, 100, func() { require.Empty(t, r.wake()) })
 }

@@ -10,17 +10,26 @@ import (
 	"hookonce/internal/job"
 )
 
-// Wake dispatches the jobs that wait on these keys and are no longer blocked; of an order key's line, only
-// the first and the key's holder. It looks at how things stand, not at what changed, so no wake-up can be missed for good.
+// Wake dispatches the jobs that wait on these keys and are no longer blocked. It looks at how things stand,
+// not at what changed, so no wake-up can be missed for good.
+//
+// Of an order key's line, and of the jobs that wait on an effect key that is held, it looks only at the first and
+// at the key's holder. So a long wait costs the same however many share it.
 func (s *Store) Wake(ctx context.Context, keys []job.Key) (int, error) {
 	return s.dispatch(ctx, `
 		WITH unblocked AS (
 			SELECT j.id FROM (SELECT DISTINCT unnest($1::uuid[]) AS key) k,
-				LATERAL (SELECT order_key = k.key AS in_line FROM hookonce.jobs WHERE waits_on = k.key ORDER BY order_by, id LIMIT 1) first,
 				LATERAL (
-					(SELECT * FROM hookonce.jobs WHERE waits_on = k.key ORDER BY order_by, id LIMIT CASE WHEN first.in_line THEN 1 END)
+					SELECT order_key = k.key AS in_line, CASE WHEN order_key = k.key
+						THEN (SELECT holder FROM hookonce.order_keys WHERE key = k.key)
+						ELSE (SELECT job_id FROM hookonce.effects WHERE key = k.key AND state = 'held') END AS holder
+					FROM hookonce.jobs WHERE waits_on = k.key ORDER BY order_by, id LIMIT 1
+				) first,
+				LATERAL (
+					(SELECT * FROM hookonce.jobs WHERE waits_on = k.key ORDER BY order_by, id
+					 LIMIT CASE WHEN first.in_line OR first.holder IS NOT NULL THEN 1 END)
 					UNION ALL
-					SELECT * FROM hookonce.jobs WHERE first.in_line AND id = (SELECT holder FROM hookonce.order_keys WHERE key = k.key)
+					SELECT * FROM hookonce.jobs WHERE id = first.holder
 				) j
 			WHERE CASE WHEN j.waits_on = k.key AND j.dispatched_at IS NULL AND j.due_at IS NULL THEN j.cause IS DISTINCT FROM hookonce.obstacle(
 				j.id, j.claim_id, j.received_at, j.effect_key, j.order_key, j.order_by, j.skip_late, j.after_route, j.after_key) END

@@ -2,6 +2,7 @@ package claims_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -143,6 +144,18 @@ func TestAnObstacleHoldsOnlyForTheJobAsItWas(t *testing.T) {
 	r.expire(view.ID)
 	r.dispatchDue()
 	require.ErrorIs(t, r.stepFrom(view, job.Blocked{Obstacle: job.WaitsForOrder, Keys: lineKeys("a", 2)}).Err, job.ErrMovedOn)
+}
+
+func TestAJobInDoubtThatGetsItsKeyWhileWaitingIsWoken(t *testing.T) {
+	r := newRig(t)
+	holder, twin, suspect := r.start(r.add(safeRoute), twinKeys("a")), r.add(safeRoute), r.add(safeRoute)
+	r.try(twin, twinKeys("a"))
+	r.step(suspect, job.Restored{LostFrom: time.Now(), SafeFor: rigWindow})
+	r.dispatchDue()
+	blocked := r.step(suspect, rigStart(safeRoute, twinKeys("a")))
+	r.report(holder, job.Refused)
+	r.stepFrom(blocked.Job, job.Blocked{Obstacle: blocked.Obstacle, Keys: twinKeys("a")})
+	require.Equal(t, []int64{suspect}, r.wake())
 }
 
 func TestTheHolderOfAnOrderKeyNeverSleepsInItsOwnLine(t *testing.T) {
