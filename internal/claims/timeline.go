@@ -29,6 +29,7 @@ type Story struct {
 	FirstRepeat, LastRepeat time.Time
 
 	History []Recorded
+	Looks   []Look
 	// EffectHolder is the job that holds or settled the effect key, and EffectImported is set if an import did.
 	EffectHolder   int64
 	EffectImported bool
@@ -57,6 +58,7 @@ func (s *Store) Story(ctx context.Context, j *job.Job) (*Story, error) {
 			return []any{&r.At, nullableTime(&r.StartedAt), (*string)(&r.State), (*string)(&r.Kind), &r.Attempt,
 				&r.Outcome, &r.Cause, &r.Detail, &r.By, &r.Kept}
 		})))
+		queueLooks(b, j.ClaimID, &st.Looks)
 		b.Queue(`
 			SELECT coalesce((SELECT job_id FROM hookonce.effects WHERE key = $1), 0),
 				(SELECT job_id IS NULL FROM hookonce.effects WHERE key = $1) IS TRUE,

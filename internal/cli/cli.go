@@ -96,7 +96,8 @@ func run(ctx context.Context, args []string, env *Env) int {
 		return exitOK
 	}
 	if err != nil {
-		env.complain(err.Error() + "; see --help")
+		// The message may quote a misplaced argument.
+		env.complain(ops.HidePasswords(err.Error()) + "; see --help")
 		return exitUsage
 	}
 	env.Globals = commands.Globals

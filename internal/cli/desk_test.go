@@ -94,7 +94,9 @@ func (d *desk) runIn(env *Env, args ...any) transcript {
 	return transcript{code, stdout.String(), stderr.String()}
 }
 
-func (d *desk) run(args ...any) transcript { return d.runIn(&Env{Stdin: strings.NewReader("")}, args...) }
+func (d *desk) run(args ...any) transcript {
+	return d.runIn(&Env{Stdin: strings.NewReader("")}, args...)
+}
 
 func (d *desk) ok(args ...any) string {
 	d.Helper()
@@ -211,7 +213,9 @@ func (d *desk) attempt(outcome job.Outcome, cause string, ids ...int64) []int64 
 
 func (d *desk) completed(route int16) int64 { return d.attempt(job.Done, "", d.add(route, 1)...)[0] }
 
-func (d *desk) review(route int16) int64 { return d.attempt(job.Uncertain, "timeout", d.add(route, 1)...)[0] }
+func (d *desk) review(route int16) int64 {
+	return d.attempt(job.Uncertain, "timeout", d.add(route, 1)...)[0]
+}
 
 func (d *desk) deadLetter(route int16) int64 {
 	return d.attempt(job.Refused, "http-422", d.add(route, 1)...)[0]

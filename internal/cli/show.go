@@ -12,7 +12,9 @@ import (
 )
 
 type showCmd struct {
-	ID int64 `arg:"" help:"The job's id."`
+	ID      int64 `arg:"" help:"The job's id."`
+	Payload bool  `help:"Also print the payload, with card numbers and credentials masked. The look is recorded."`
+	byFlag
 	jsonFlag
 }
 
@@ -25,10 +27,33 @@ func (c *showCmd) Run(ctx context.Context, env *Env) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return env.JSON(d)
+	var (
+		payload *ops.Payload
+		lookErr error
+	)
+	if c.Payload {
+		payload, lookErr = o.Payload(ctx, d.ClaimID, c.author("").By)
 	}
-	return printDetail(env, d)
+	if c.JSON {
+		return errors.Join(lookErr, env.JSON(struct {
+			*ops.Detail
+			Payload *ops.Payload `json:"payload,omitempty"`
+		}{d, payload}))
+	}
+	err = printDetail(env, d)
+	if payload != nil {
+		printPayload(env, payload)
+	}
+	return errors.Join(lookErr, err)
+}
+
+func printPayload(env *Env, payload *ops.Payload) {
+	env.Say("")
+	for _, name := range slices.Sorted(maps.Keys(payload.Headers)) {
+		env.Say("%s: %s", name, payload.Headers[name])
+	}
+	env.Say("")
+	sayLines(env.Stdout, payload.Body)
 }
 
 func printDetail(env *Env, d *ops.Detail) error {

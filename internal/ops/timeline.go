@@ -56,6 +56,9 @@ func timeline(l *claims.Listed, story *claims.Story) []Moment {
 			At: story.LastRepeat.UTC(), Kind: RepeatMoment, Summary: "repeated again: the last of " + Plural(story.Repeats, "duplicate"),
 		})
 	}
+	for _, look := range story.Looks {
+		moments = append(moments, Moment{At: look.At.UTC(), Kind: LookMoment, By: look.By, Summary: "payload shown to " + look.By})
+	}
 	slices.SortStableFunc(moments[1:], func(a, b Moment) int { return a.At.Compare(b.At) })
 	return moments
 }

@@ -1,0 +1,139 @@
+package claims
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErasedText stands where a note or a sample's text was.
+const ErasedText = "(erased)"
+
+// stepBytes bounds the bodies that one step of a search reads, beyond its first.
+const stepBytes = 64 << 20
+
+// SearchPayloads passes up to limit payloads above the claim id after to visit, one at a time. It returns where
+// to go on, or 0 at the end.
+func (s *Store) SearchPayloads(ctx context.Context, after int64, limit int, visit func(*Payload)) (next int64, err error) {
+	err = s.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(`
+			SELECT `+payloadColumns+` FROM hookonce.payloads WHERE claim_id > $1 AND claim_id <= (
+				SELECT max(claim_id) FROM (
+					SELECT claim_id, sum(size) OVER (ORDER BY claim_id) - size AS before FROM (
+						SELECT claim_id, octet_length(body) AS size FROM hookonce.payloads WHERE claim_id > $1 ORDER BY claim_id LIMIT $2
+					) AS sized
+				) AS summed WHERE before < $3)
+			ORDER BY claim_id`, after, limit, stepBytes,
+		).Query(func(rows pgx.Rows) error {
+			var p Payload
+			_, err := pgx.ForEachRow(rows, payloadFields(&p), func() error {
+				visit(&p)
+				next = p.ClaimID
+				return nil
+			})
+			return err
+		})
+	})
+	return next, err
+}
+
+// Remark is a place in a job's history where text from outside is kept.
+type Remark struct {
+	JobID   int64
+	Version int32
+	// Field names a kept field. Without it, the remark is a person's note.
+	Field *string
+	Text  string
+}
+
+// SearchRemarks returns the remarks of about limit rows of history above the job id after. It returns where to go on,
+// or 0 at the end.
+func (s *Store) SearchRemarks(ctx context.Context, after int64, limit int) (remarks []Remark, next int64, err error) {
+	const last = `(SELECT max(job_id) FROM (SELECT job_id FROM hookonce.history WHERE job_id > $1 ORDER BY job_id LIMIT $2) AS step)`
+	err = s.read(ctx, func(b *pgx.Batch) {
+		b.Queue(`
+			SELECT job_id, version, field, text FROM hookonce.history, LATERAL (
+				SELECT * FROM jsonb_each_text(kept) UNION ALL SELECT NULL, detail WHERE kind = 'decision' AND detail <> $3
+			) AS r (field, text) WHERE job_id > $1 AND job_id <= `+last, after, limit, ErasedText,
+		).Query(into(&remarks, pgx.RowToStructByPos[Remark]))
+		b.Queue(`SELECT coalesce(`+last+`, 0)`, after, limit).QueryRow(func(row pgx.Row) error { return row.Scan(&next) })
+	})
+	return remarks, next, err
+}
+
+// LooseTexts returns the texts from outside that belong to no job: refusal samples and notes on pauses. They are few.
+func (s *Store) LooseTexts(ctx context.Context) ([]string, error) {
+	return readRows(ctx, s, pgx.RowTo[string], `
+		SELECT text FROM (
+			SELECT unnest(ARRAY[unknown_name, cause]) FROM hookonce.refusal_samples
+			UNION
+			SELECT pause_note FROM hookonce.routes
+		) AS loose (text) WHERE text <> $1`, ErasedText)
+}
+
+// Erasure is the record of one erase. Each step adds to it in the commit that erases.
+type Erasure struct {
+	store *Store
+	id    int64
+}
+
+// BeginErasure records who is about to erase.
+func (s *Store) BeginErasure(ctx context.Context, by string) (Erasure, error) {
+	ids, err := collect(ctx, s, pgx.RowTo[int64], `INSERT INTO hookonce.erasures (actor) VALUES ($1) RETURNING id`, storable(by))
+	if err != nil {
+		return Erasure{}, err
+	}
+	return Erasure{s, ids[0]}, nil
+}
+
+const openJobsOfSQL = `SELECT id, claim_id FROM hookonce.jobs WHERE claim_id = ANY($1) ORDER BY id`
+
+// OpenJob is a job that still needs its claim's payload.
+type OpenJob struct{ ID, ClaimID int64 }
+
+// OpenJobsOf returns the open jobs of these claims.
+func (s *Store) OpenJobsOf(ctx context.Context, claims []int64) ([]OpenJob, error) {
+	return collect(ctx, s, pgx.RowToStructByPos[OpenJob], openJobsOfSQL, claims)
+}
+
+// Payloads erases the payloads of those claims that have no open job, and returns the open jobs of the others.
+func (e Erasure) Payloads(ctx context.Context, claims []int64) (erased int, open []OpenJob, err error) {
+	err = e.store.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(`
+			WITH open AS MATERIALIZED (`+openJobsOfSQL+`), erased AS (
+				DELETE FROM hookonce.payloads WHERE claim_id = ANY($1) AND claim_id NOT IN (SELECT claim_id FROM open) RETURNING true
+			), noted AS (
+				UPDATE hookonce.erasures SET payloads = payloads + (SELECT count(*) FROM erased) WHERE id = $2
+			)
+			SELECT count(*), ARRAY(SELECT ROW(id, claim_id) FROM open) FROM erased`, claims, e.id,
+		).QueryRow(func(row pgx.Row) error { return row.Scan(&erased, &open) })
+	})
+	return erased, open, err
+}
+
+// Remarks erases notes and kept fields.
+func (e Erasure) Remarks(ctx context.Context, remarks []Remark) error {
+	return e.store.commit(ctx, func(b *pgx.Batch) {
+		for _, r := range remarks {
+			b.Queue(`
+				UPDATE hookonce.history SET
+					detail = CASE WHEN $3::text IS NULL THEN $4 ELSE detail END,
+					kept = CASE WHEN $3::text IS NULL THEN kept ELSE nullif(kept - $3::text, '{}') END
+				WHERE job_id = $1 AND version = $2`, r.JobID, r.Version, r.Field, ErasedText)
+		}
+		e.queueTexts(b, len(remarks))
+	})
+}
+
+// LooseTexts erases these of the texts that Store.LooseTexts returns.
+func (e Erasure) LooseTexts(ctx context.Context, texts []string) error {
+	return e.store.commit(ctx, func(b *pgx.Batch) {
+		b.Queue(`DELETE FROM hookonce.refusal_samples WHERE unknown_name = ANY($1) OR cause = ANY($1)`, texts)
+		b.Queue(`UPDATE hookonce.routes SET pause_note = $2 WHERE pause_note = ANY($1)`, texts, ErasedText)
+		e.queueTexts(b, len(texts))
+	})
+}
+
+func (e Erasure) queueTexts(b *pgx.Batch, count int) {
+	b.Queue(`UPDATE hookonce.erasures SET texts = texts + $2 WHERE id = $1`, e.id, count)
+}

@@ -1,0 +1,45 @@
+package claims
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// declaredSQL finds the restore that was declared with this time, unless the database has gone back again since.
+const declaredSQL = `
+SELECT max(lost_until) FROM hookonce.restores
+WHERE lost_from = $1 AND (lost_until <= (SELECT went_back_to FROM hookonce.installation)) IS NOT TRUE`
+
+// LostUntil returns the end of the interval that was declared lost from this time, or else the time now.
+func (s *Store) LostUntil(ctx context.Context, from time.Time) (time.Time, error) {
+	return s.oneTime(ctx, `SELECT coalesce((`+declaredSQL+`), now())`, from)
+}
+
+// DeclareLost records that a restore lost all writes from this time until now, and returns that end. Declaring it
+// again returns the same end, so that work which has arrived since does not fall under suspicion.
+func (s *Store) DeclareLost(ctx context.Context, from time.Time, by string) (time.Time, error) {
+	return s.oneTime(ctx, `
+		WITH declared (lost_until) AS (`+declaredSQL+`), added AS (
+			INSERT INTO hookonce.restores (lost_until, lost_from, actor)
+			SELECT now(), $1, $2 FROM declared WHERE lost_until IS NULL
+		)
+		SELECT coalesce(lost_until, now()) FROM declared`, from, storable(by))
+}
+
+func (s *Store) oneTime(ctx context.Context, sql string, args ...any) (time.Time, error) {
+	times, err := collect(ctx, s, pgx.RowTo[time.Time], sql, args...)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return times[0], nil
+}
+
+// EndRestore forgets that the database went back, and resumes the routes that were paused for it, which it returns.
+func (s *Store) EndRestore(ctx context.Context) ([]int16, error) {
+	return collect(ctx, s, pgx.RowTo[int16], `
+		WITH cleared AS (UPDATE hookonce.installation SET went_back_to = NULL RETURNING true)
+		UPDATE hookonce.routes SET paused_at = NULL, paused_by = NULL, pause_note = NULL
+		WHERE paused_by = $1 AND EXISTS (SELECT FROM cleared) RETURNING id`, RestoreActor)
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"hookonce/internal/ops"
+)
+
+// shownCauses is how many different causes a table gives for one source and reason.
+const shownCauses = 5
+
+type refusalsCmd struct {
+	Source []string `sep:"none" placeholder:"NAME" help:"Only this source."`
+	jsonFlag
+}
+
+func (c *refusalsCmd) Run(ctx context.Context, env *Env) error {
+	o, err := env.Open(ctx)
+	if err != nil {
+		return err
+	}
+	refusals, err := o.Refusals(ctx, split(c.Source)...)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return env.JSON(refusals)
+	}
+	if len(refusals.Counts) == 0 {
+		env.Say("Nothing has been refused.")
+	}
+	for _, r := range refusals.Counts {
+		if r.Source == "" {
+			r.Source = "(unknown source)"
+		}
+		env.Say("%s: %s, %s, last %s", r.Source, r.Reason, ops.Plural(r.Count, "request"), ago(r.LastAt, time.Now()))
+		err = errors.Join(err, printCauses(env, r.Samples))
+	}
+	return errors.Join(err, printNeverClaimed(env, refusals.NeverClaimed))
+}
+
+// printCauses gives the latest sample of each cause.
+func printCauses(env *Env, samples []ops.RefusalSample) error {
+	var causes []string
+	table := env.Table()
+	for _, sample := range samples {
+		cause := sample.Cause
+		if sample.UnknownName != "" {
+			cause = fmt.Sprintf("/hooks/%s: %s", sample.UnknownName, cause)
+		}
+		if !slices.Contains(causes, cause) && len(causes) < shownCauses {
+			causes = append(causes, cause)
+			table.Row("", stamp(sample.At), cause)
+		}
+	}
+	return table.Flush()
+}
+
+func printNeverClaimed(env *Env, notices []ops.ExpiredNotice) error {
+	if len(notices) == 0 {
+		return nil
+	}
+	env.Say("")
+	env.Say("! %s expired and never claimed. Mend the clock or `tolerance`, then have the sender resend, or run: hookonce reconcile",
+		ops.Plural(len(notices), "genuine notice"))
+	table := env.Table("REFUSED", "SOURCE", "SKEW", "EVENT", "REFERENCE")
+	for _, n := range notices[:min(len(notices), screenful)] {
+		table.Row(stamp(n.At), n.Source, fmt.Sprintf("%+d s", n.SkewSeconds), orDash(n.Event), n.Reference)
+	}
+	err := table.Flush()
+	if len(notices) > screenful {
+		env.Remark("Showing the newest %d; --json has them all.", screenful)
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"context"
+	"slices"
+
+	"hookonce/internal/claims"
+)
+
+// Erase is a plan to remove a person's data. Claims stay, so a notice that is sent again is still a duplicate.
+type Erase struct {
+	Payloads int `json:"payloads"`
+	// Texts are kept fields, notes and refusal samples.
+	Texts int `json:"texts"`
+	// OpenJobs still need a payload that contains the text, so those payloads stay.
+	OpenJobs []int64 `json:"open_jobs"`
+
+	store   *claims.Store
+	by      string
+	claims  []int64
+	remarks []claims.Remark
+	loose   []string
+}
+
+// PlanErase searches everything stored for the text, in bounded steps. progress counts the payloads read.
+func (o *Ops) PlanErase(ctx context.Context, text, by string, progress Progress) (*Erase, error) {
+	if err := (Author{By: by}).validate(); err != nil {
+		return nil, err
+	}
+	sought, err := newNeedle(text)
+	if err != nil {
+		return nil, err
+	}
+	e := &Erase{OpenJobs: []int64{}, store: o.store, by: by}
+	if err := e.findPayloads(ctx, sought, progress); err != nil {
+		return nil, err
+	}
+	return e, e.findTexts(ctx, sought)
+}
+
+func (e *Erase) findPayloads(ctx context.Context, sought needle, progress Progress) error {
+	for after := int64(-1); after != 0; {
+		var (
+			found []int64
+			err   error
+		)
+		after, err = e.store.SearchPayloads(ctx, after, pageSize, func(p *claims.Payload) {
+			if progress.add(1); sought.in(p.Body) || sought.in(p.Headers) {
+				found = append(found, p.ClaimID)
+			}
+		})
+		if err != nil {
+			return err
+		}
+		open, err := e.store.OpenJobsOf(ctx, found)
+		if err != nil {
+			return err
+		}
+		e.claims = append(e.claims, found...)
+		e.Payloads += len(found) - e.noteOpen(open)
+	}
+	return nil
+}
+
+// noteOpen returns the number of claims that the jobs belong to.
+func (e *Erase) noteOpen(open []claims.OpenJob) int {
+	needed := map[int64]bool{}
+	for _, j := range open {
+		e.OpenJobs, needed[j.ClaimID] = append(e.OpenJobs, j.ID), true
+	}
+	return len(needed)
+}
+
+func (e *Erase) findTexts(ctx context.Context, sought needle) error {
+	for after := int64(-1); after != 0; {
+		remarks, next, err := e.store.SearchRemarks(ctx, after, pageSize)
+		if err != nil {
+			return err
+		}
+		e.remarks = append(e.remarks, slices.DeleteFunc(remarks, func(r claims.Remark) bool { return !sought.in([]byte(r.Text)) })...)
+		after = next
+	}
+	loose, err := e.store.LooseTexts(ctx)
+	e.loose = slices.DeleteFunc(loose, func(text string) bool { return !sought.in([]byte(text)) })
+	e.Texts = len(e.remarks) + len(e.loose)
+	return err
+}
+
+// Apply erases what was found, and counts afresh: a job may have ended or been replayed since. It records who erased
+// how much, and never the text.
+func (e *Erase) Apply(ctx context.Context, progress Progress) error {
+	erasure, err := e.store.BeginErasure(ctx, e.by)
+	if err != nil {
+		return err
+	}
+	e.Payloads, e.OpenJobs = 0, []int64{}
+	for chunk := range slices.Chunk(e.claims, chunkSize) {
+		erased, open, err := erasure.Payloads(ctx, chunk)
+		if err != nil {
+			return err
+		}
+		e.Payloads += erased
+		e.noteOpen(open)
+		progress.add(erased)
+	}
+	for chunk := range slices.Chunk(e.remarks, chunkSize) {
+		if err := erasure.Remarks(ctx, chunk); err != nil {
+			return err
+		}
+		progress.add(len(chunk))
+	}
+	return erasure.LooseTexts(ctx, e.loose)
+}

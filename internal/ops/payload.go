@@ -1,0 +1,34 @@
+package ops
+
+import "context"
+
+// Payload is a stored notice as a person may see it: card numbers and credentials are masked, and JSON is indented.
+type Payload struct {
+	ContentType string            `json:"content_type"`
+	Headers     map[string]string `json:"headers"`
+	Body        string            `json:"body"`
+	// Bytes is the size of the body as it arrived.
+	Bytes int `json:"bytes"`
+}
+
+// Payload returns a claim's payload. The look is committed first, and appears on the timeline of each of its jobs.
+func (o *Ops) Payload(ctx context.Context, claim int64, by string) (*Payload, error) {
+	if err := (Author{By: by}).validate(); err != nil {
+		return nil, err
+	}
+	stored, err := o.store.LookAt(ctx, claim, by)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		return nil, notFound("no payload is stored for this notice: `retention` or `hookonce erase` has removed it")
+	}
+	p := &Payload{
+		ContentType: stored.Format.ContentType(), Headers: map[string]string{},
+		Body: maskBody(stored.Format, stored.Body), Bytes: len(stored.Body),
+	}
+	for name, value := range stored.Headers.All() {
+		p.Headers[name] = maskField(name, value)
+	}
+	return p, nil
+}

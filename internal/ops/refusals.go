@@ -1,0 +1,77 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"hookonce/internal/claims"
+)
+
+// Refusals are the requests that receivers turned away.
+type Refusals struct {
+	// Counts has one entry for each source and reason, the most recent first.
+	Counts []RefusalCount `json:"refusals"`
+	// NeverClaimed are genuine notices that were refused as expired, and of which no copy has been accepted.
+	NeverClaimed []ExpiredNotice `json:"never_claimed"`
+}
+
+// RefusalCount is one source's refusals for one reason. Source is empty for names that no source has.
+type RefusalCount struct {
+	Source  string          `json:"source"`
+	Reason  string          `json:"reason"`
+	Count   int64           `json:"count"`
+	FirstAt time.Time       `json:"first_at"`
+	LastAt  time.Time       `json:"last_at"`
+	Samples []RefusalSample `json:"samples"`
+}
+
+// RefusalSample is one recent refusal. Samples come newest first.
+type RefusalSample struct {
+	At time.Time `json:"at"`
+	// Cause is the likely cause and its remedy.
+	Cause       string `json:"cause"`
+	UnknownName string `json:"unknown_name,omitempty"`
+	// SkewSeconds is, for an expired request, our time less its signing time.
+	SkewSeconds int64 `json:"skew_seconds,omitempty"`
+}
+
+// ExpiredNotice is a genuine notice that was signed outside the source's tolerance.
+type ExpiredNotice struct {
+	Source      string    `json:"source"`
+	Reference   string    `json:"reference"`
+	Event       string    `json:"event"`
+	At          time.Time `json:"at"`
+	SkewSeconds int64     `json:"skew_seconds"`
+}
+
+// Refusals returns what these sources turned away; with none named, all.
+func (o *Ops) Refusals(ctx context.Context, sources ...string) (*Refusals, error) {
+	counts, err := o.store.Refusals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	expired, err := o.store.UnclaimedExpired(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sel, err := o.selection(ctx, Selector{Sources: sources})
+	if err != nil {
+		return nil, err
+	}
+	if len(sources) > 0 {
+		counts = slices.DeleteFunc(counts, func(r claims.Refusal) bool { return !slices.Contains(sel.SourceIDs, r.SourceID) })
+		expired = slices.DeleteFunc(expired, func(e claims.ExpiredNotice) bool { return !slices.Contains(sel.SourceIDs, e.SourceID) })
+	}
+	return &Refusals{
+		Counts: mapped(counts, func(r *claims.Refusal) RefusalCount {
+			samples := mapped(r.Samples, func(s *claims.RefusalSample) RefusalSample {
+				return RefusalSample{s.At.UTC(), s.Cause, s.UnknownName, s.SkewSeconds}
+			})
+			return RefusalCount{sel.sourceName(r.SourceID), r.Reason, r.Count, r.FirstAt.UTC(), r.LastAt.UTC(), samples}
+		}),
+		NeverClaimed: mapped(expired, func(e *claims.ExpiredNotice) ExpiredNotice {
+			return ExpiredNotice{sel.sourceName(e.SourceID), e.Reference, e.Event, e.At.UTC(), e.SkewSeconds}
+		}),
+	}, nil
+}
