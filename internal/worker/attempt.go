@@ -49,7 +49,7 @@ func (r *route) perform(p *plan, sent time.Time) (result job.Result) {
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {
-			r.logPanic(p.Job.ID, fault)
+			logPanic(&r.log, fault).Int64("job", p.Job.ID).Msg("panic in a job")
 			result = job.Result{Outcome: job.Uncertain, Cause: job.CausePanic, Detail: job.Explain(job.CausePanic)}
 		}
 	}()

@@ -38,13 +38,8 @@ func (r *route) confirmReviews(ctx context.Context) {
 
 func (r *route) confirm(ctx context.Context, work *claims.Work) {
 	p := r.plan(work)
-	answer := job.Confirmed{Answer: "unknown", Detail: "The request could not be made under today's config."}
-	if confirmer, ok := p.effect.(actions.Confirmer); ok {
-		askCtx, cancel := context.WithTimeout(ctx, r.config.timeout())
-		defer cancel()
-		confirmation := confirmer.Confirm(askCtx)
-		answer = job.Confirmed{Answer: confirmation.Answer.String(), Detail: confirmation.Detail}
-	}
+	confirmation := r.ask(ctx, p)
+	answer := job.Confirmed{Answer: confirmation.Answer.String(), Detail: confirmation.Detail}
 	if ctx.Err() != nil {
 		return // another worker asks when the hold ends
 	}
@@ -53,4 +48,20 @@ func (r *route) confirm(ctx context.Context, work *claims.Work) {
 		r.logJob(p, &results[0].Job).Str("answer", answer.Answer).Msg("confirm")
 		r.wakeWaiters(p, &results[0].Job)
 	}
+}
+
+func (r *route) ask(ctx context.Context, p *plan) (confirmation actions.Confirmation) {
+	confirmer, ok := p.effect.(actions.Confirmer)
+	if !ok {
+		return actions.Confirmation{Detail: "The request could not be made under today's config."}
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.config.timeout())
+	defer cancel()
+	defer func() {
+		if fault := recover(); fault != nil {
+			logPanic(&r.log, fault).Int64("job", p.Job.ID).Msg("panic in a job")
+			confirmation = actions.Confirmation{Detail: job.Explain(job.CausePanic)}
+		}
+	}()
+	return confirmer.Confirm(ctx)
 }

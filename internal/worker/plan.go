@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"hookonce/internal/actions"
 	"hookonce/internal/claims"
 	"hookonce/internal/expr"
@@ -25,7 +27,7 @@ func (r *route) plan(work *claims.Work) (p *plan) {
 	p = &plan{Work: work, token: rand.Int64N(1<<63-1) + 1}
 	defer func() {
 		if fault := recover(); fault != nil {
-			r.logPanic(work.Job.ID, fault)
+			logPanic(&r.log, fault).Int64("job", work.Job.ID).Msg("panic in a job")
 			p.stop(job.DeadLetter, job.CausePanic, "")
 		}
 	}()
@@ -64,6 +66,6 @@ func (p *plan) stop(state job.State, cause, detail string) {
 }
 
 // logPanic leaves out the panic's value, which may quote a payload.
-func (r *route) logPanic(id int64, fault any) {
-	r.log.Error().Int64("job", id).Str("type", fmt.Sprintf("%T", fault)).Bytes("stack", debug.Stack()).Msg("panic in a job")
+func logPanic(log *zerolog.Logger, fault any) *zerolog.Event {
+	return log.Error().Str("type", fmt.Sprintf("%T", fault)).Bytes("stack", debug.Stack())
 }

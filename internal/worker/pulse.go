@@ -15,24 +15,44 @@ func (w *Worker) beat(ctx context.Context) (bool, error) {
 		w.log.Error().Msg("the database has gone back in time, so routes that could repeat an effect are paused; run `hookonce restored --at " +
 			wentBackTo.UTC().Format(time.RFC3339) + "`")
 	}
-	// Saving before the old value has been read would wipe out the evidence.
-	if w.recalled.Load() && w.queue.Ready() {
-		err = w.queue.SavePulse(ctx, pulse)
+	if !w.queue.Ready() {
+		return false, nil
 	}
-	return false, err
+	// The copy only helps to notice a restore, so work goes on without it.
+	if err := w.queue.SavePulse(ctx, pulse); err != nil && ctx.Err() == nil {
+		w.complain("copy the database's pulse to NATS", err)
+	}
+	return false, nil
 }
 
-// recallPulse learns how far the database had come before this worker started. No job is taken up until then.
-func (w *Worker) recallPulse(ctx context.Context) bool {
+// join learns from NATS how far the database had come, and only then beats: an earlier beat would wipe out the
+// signs of a restore. No job is taken up before it, so no backup from before this worker can pass for current.
+func (w *Worker) join(ctx context.Context) bool {
 	for !w.queue.Ready() {
 		if !sleep(ctx, persistWait) {
 			return false
 		}
 	}
-	return w.persist(ctx, "read the database's last pulse from NATS", func() error {
+	w.joined.Store(w.persist(ctx, "compare the database's pulse with the one in NATS", func() error {
+		ctx, cancel := context.WithTimeout(ctx, passTimeout)
+		defer cancel()
 		pulse, err := w.queue.LastPulse(ctx)
-		w.store.SawPulse(pulse)
-		w.recalled.Store(err == nil)
+		if err == nil {
+			w.store.SawPulse(pulse)
+			_, err = w.beat(ctx)
+		}
 		return err
-	})
+	}))
+	return w.joined.Load()
+}
+
+const leaveTimeout = time.Second
+
+// leave beats once more, so that a backup from just before this worker's last effect is known to be old.
+// If it fails, the worker's row soon counts as stale.
+func (w *Worker) leave() {
+	ctx, cancel := context.WithTimeout(w.life, leaveTimeout)
+	defer cancel()
+	_, _ = w.beat(ctx)
+	_ = w.store.Leave(ctx, w.id)
 }

@@ -17,8 +17,8 @@ import (
 
 // Rules is the part of a route that judges notices. It needs no secret and does no I/O.
 type Rules struct {
-	config  *RouteConfig
-	route   *claims.Route
+	config *RouteConfig
+	route  *claims.Route
 	// catalog names the sources. It is replaced when a job comes from one that a newer config has added.
 	catalog *atomic.Pointer[claims.Catalog]
 	after   *Rules

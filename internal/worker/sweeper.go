@@ -137,6 +137,11 @@ const passTimeout = 10 * time.Second
 func (w *Worker) runPass(ctx context.Context, name string, pass Pass) (more bool) {
 	passCtx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
+	defer func() {
+		if fault := recover(); fault != nil {
+			logPanic(&w.troubleLog, fault).Msg("cannot " + name + ": panic")
+		}
+	}()
 	more, err := pass(passCtx)
 	if err != nil && ctx.Err() == nil {
 		w.complain(name, err)

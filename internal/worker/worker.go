@@ -45,8 +45,7 @@ type Worker struct {
 	metrics   *Metrics
 
 	log, troubleLog zerolog.Logger
-	// recalled is set once the database's last pulse has been read from NATS.
-	recalled atomic.Bool
+	joined          atomic.Bool
 	// life outlasts Run's context by the time that a drain may take.
 	life context.Context
 }
@@ -70,7 +69,7 @@ func New(o Options) *Worker {
 }
 
 // Ready reports whether the worker can take up jobs, as far as NATS goes.
-func (w *Worker) Ready() bool { return w.recalled.Load() && w.queue.Ready() }
+func (w *Worker) Ready() bool { return w.joined.Load() && w.queue.Ready() }
 
 // drainMargin is how long past the longest timeout a stopping worker waits for Postgres to take its outcomes.
 const drainMargin = 10 * time.Second
@@ -86,14 +85,14 @@ func (w *Worker) Run(ctx context.Context) {
 	}
 
 	var loops sync.WaitGroup
-	chores := append(w.sweeps(),
-		Chore{"record this worker's pulse", time.Second, w.beat},
-		Chore{"probe open breakers", 500 * time.Millisecond, w.probeBreakers(ctx, &loops)})
+	chores := append(w.sweeps(), Chore{"probe open breakers", 500 * time.Millisecond, w.probeBreakers(ctx, &loops)})
 	for _, chore := range append(chores, w.chores...) {
 		loops.Go(func() { w.repeat(ctx, chore) })
 	}
 	loops.Go(func() { w.wakeNoted(ctx) })
-	if w.recallPulse(ctx) {
+	if w.join(ctx) {
+		defer w.leave()
+		loops.Go(func() { w.repeat(ctx, Chore{"record this worker's pulse", time.Second, w.beat}) })
 		for _, r := range w.routes {
 			loops.Go(func() { r.serve(ctx) })
 			if r.route.HasConfirm {
@@ -105,9 +104,6 @@ func (w *Worker) Run(ctx context.Context) {
 	<-ctx.Done()
 	defer time.AfterFunc(longest+drainMargin, die).Stop()
 	loops.Wait()
-	leaveCtx, cancel := context.WithTimeout(life, time.Second)
-	defer cancel()
-	_ = w.store.Leave(leaveCtx, w.id) // if this fails, the worker's row soon counts as stale
 }
 
 // advance commits steps however long Postgres is away, as only this process knows what it did or did not do.
