@@ -49,11 +49,18 @@ func (q *Queue) Consumer(route int16) *Consumer {
 // Pull delivers up to count messages as they come, and returns within a few seconds. It mends or outwaits
 // any trouble, so the caller simply calls it again.
 func (c *Consumer) Pull(ctx context.Context, count int, deliver func(*Message)) {
-	if !c.queue.Ready() {
+	stream := c.queue.stream.Load()
+	if stream == nil {
+		c.consumer = nil
 		pause(ctx, retryWait/5)
 		return
 	}
-	if err := c.pull(ctx, count, deliver); err != nil && ctx.Err() == nil {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(stream.lasts, cancel)()
+	if err := c.pull(ctx, count, deliver); ctx.Err() != nil {
+		c.consumer = nil
+	} else if err != nil {
 		c.complain.Warn().Err(err).Int16("route_id", c.route).Msg("cannot pull from NATS; trying again")
 		c.consumer = nil
 		c.queue.doubtStream()
@@ -111,7 +118,7 @@ func (q *Queue) OldestWaiting(ctx context.Context, route int16) (time.Time, erro
 	if stream == nil {
 		return time.Time{}, jetstream.ErrStreamNotFound
 	}
-	msg, err := (*stream).GetMsg(ctx, 1, jetstream.WithGetMsgSubject(q.subject(route)))
+	msg, err := stream.GetMsg(ctx, 1, jetstream.WithGetMsgSubject(q.subject(route)))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return time.Time{}, nil
 	}
@@ -120,8 +127,6 @@ func (q *Queue) OldestWaiting(ctx context.Context, route int16) (time.Time, erro
 		return time.Time{}, err
 	}
 	var content body
-	if err := json.Unmarshal(msg.Data, &content); err != nil {
-		return time.Time{}, err
-	}
+	_ = json.Unmarshal(msg.Data, &content) // a message that is not ours counts as old, until a pull removes it
 	return time.UnixMicro(content.At), nil
 }

@@ -43,6 +43,22 @@ type Conn struct {
 	log      zerolog.Logger
 	// doubt asks for the stream to be checked.
 	doubt chan struct{}
+	// stream is nil until it has been found on this connection: the server may have come back empty.
+	stream atomic.Pointer[stream]
+}
+
+// stream is the installation's stream. It lasts until it or the connection is lost. Pulls end with it, as the
+// server has forgotten them.
+type stream struct {
+	jetstream.Stream
+	lasts context.Context
+	lose  context.CancelFunc
+}
+
+func (c *Conn) loseStream() {
+	if lost := c.stream.Swap(nil); lost != nil {
+		lost.lose()
+	}
 }
 
 // Connect does not wait for a server. It fails only on settings that cannot work.
@@ -61,11 +77,16 @@ func Connect(config Config, log zerolog.Logger) (*Conn, error) {
 		nats.NoCallbacksAfterClientClose(),
 		nats.ConnectHandler(func(*nats.Conn) { c.doubtStream() }),
 		nats.ReconnectHandler(func(*nats.Conn) { c.doubtStream() }),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn().Err(err).Msg("lost the connection to NATS") }),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			c.loseStream()
+			log.Warn().Err(err).Msg("lost the connection to NATS")
+		}),
 		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) {
 			complain.Warn().Err(err).Msg("cannot reach NATS; jobs wait in Postgres")
 		}),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { complain.Warn().Err(err).Msg("NATS reports an error") }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			complain.Warn().Err(err).Msg("NATS reports an error")
+		}),
 	}
 	if config.Credentials != "" {
 		options = append(options, nats.UserCredentials(config.Credentials))
@@ -110,7 +131,6 @@ type Queue struct {
 	name, subjects string
 	perMessage     atomic.Pointer[map[int16]int]
 
-	stream  atomic.Pointer[jetstream.Stream]
 	tickets chan []job.Ticket
 	stop    context.CancelFunc
 	loops   sync.WaitGroup
@@ -168,20 +188,24 @@ func (q *Queue) keepStream(ctx context.Context) {
 }
 
 func (q *Queue) ensureStream(ctx context.Context) error {
-	stream, err := q.js.Stream(ctx, q.name)
+	found, err := q.js.Stream(ctx, q.name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
+		q.loseStream()
+		found, err = q.js.CreateStream(ctx, jetstream.StreamConfig{
 			Name: q.name, Subjects: []string{q.subjects + "*"}, Replicas: q.replicas,
 			Retention: jetstream.WorkQueuePolicy, Storage: jetstream.FileStorage, Discard: jetstream.DiscardNew,
 			MaxConsumers: maxRoutes, Duplicates: 30 * time.Second,
 		})
 	}
 	if err != nil {
-		q.stream.Store(nil)
+		q.loseStream()
 		return err
 	}
-	q.stream.Store(&stream)
-	if config := stream.CachedInfo().Config; q.replicas != 0 && config.Replicas != q.replicas {
+	if q.stream.Load() == nil {
+		lasts, lose := context.WithCancel(context.Background())
+		q.stream.Store(&stream{found, lasts, lose})
+	}
+	if config := found.CachedInfo().Config; q.replicas != 0 && config.Replicas != q.replicas {
 		config.Replicas = q.replicas
 		_, err = q.js.UpdateStream(ctx, config)
 	}
