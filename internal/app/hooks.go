@@ -15,8 +15,12 @@ import (
 	"hookonce/internal/secret"
 )
 
-// answerWait is how long a stopping receiver waits for the requests that it has begun to read.
-const answerWait = 15 * time.Second
+const (
+	// requestWait is how long a stopping receiver waits for a request on the connections that it has accepted.
+	requestWait = 200 * time.Millisecond
+	// answerWait is how long it then waits for the requests that it has begun to read.
+	answerWait = 15 * time.Second
+)
 
 func listenHooks(settings *ReceiverSettings) (net.Listener, error) {
 	var certificate *rotatingCertificate
@@ -45,6 +49,9 @@ func (p *Process) hooksServer() *http.Server {
 
 func (p *Process) drainHooks(server *http.Server) {
 	time.Sleep(p.options.Receiver.DrainDelay)
+	// Shutdown drops a request whose headers it has not read yet, so new connections are refused first.
+	_ = p.hooks.Close()
+	time.Sleep(requestWait)
 	ctx, cancel := context.WithTimeout(context.Background(), answerWait)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {

@@ -142,7 +142,7 @@ func (p *Process) Run(ctx context.Context) error {
 
 	serve := func(server *http.Server, listener net.Listener) *http.Server {
 		go func() {
-			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			if err := server.Serve(listener); ctx.Err() == nil {
 				stopWith(err)
 			}
 		}()
