@@ -72,7 +72,7 @@ func withDatabaseRemedy(cfg *config.Config, err error) error {
 	if err == nil || !anySQL(cfg, lacksDatabase) {
 		return err
 	}
-	return errors.Join(err, errors.New("A sql route can also use dev's own database: write `database: file:"+appDatabaseFile+
+	return errors.Join(err, errors.New("a sql route can also use dev's own database: write `database: file:"+appDatabaseFile+
 		"`, and make its tables with: psql \"$(cat "+appDatabaseFile+")\""))
 }
 
