@@ -49,7 +49,7 @@ type Store struct {
 
 // Open prepares a pool without connecting, so it works while Postgres is away.
 func Open(url string) (*Store, error) {
-	pool, err := pgpool.Open(url, poolSize)
+	pool, err := pgpool.Open(url, pgpool.Options{Size: poolSize, Name: "hookonce"})
 	if err != nil {
 		return nil, err
 	}

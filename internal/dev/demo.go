@@ -110,7 +110,7 @@ func (s *session) leaveDemo(ctx context.Context) error {
 }
 
 func (d *demo) openShop(ctx context.Context, url string) (err error) {
-	if d.shop, err = pgpool.Open(url, 1); err == nil {
+	if d.shop, err = pgpool.Open(url, pgpool.Options{Size: 1, Name: "hookonce-demo"}); err == nil {
 		_, err = d.shop.Exec(ctx, "CREATE TABLE IF NOT EXISTS credits (payment text NOT NULL, customer text NOT NULL, cents bigint NOT NULL)")
 	}
 	return err

@@ -2,6 +2,7 @@
 package pgpool
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -11,50 +12,94 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"hookonce/internal/secret"
 )
 
 const (
 	connectTimeout = 5 * time.Second
 	pingTimeout    = time.Second
+	maxIdle        = time.Minute
 )
 
 // ErrBadURL leaves the URL out, as it may hold a password.
 var ErrBadURL = errors.New("the database URL cannot be used; write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, " +
 	"with special characters percent-encoded, and check any certificate file that it names")
 
-// Open returns a pool of up to size connections, unless the URL sets pool_max_conns. It does not connect.
-func Open(url string, size int32) (*pgxpool.Pool, error) {
+// Options describe a pool. The URL's own pool_max_conns and application_name come first.
+type Options struct {
+	Size int32
+	Name string
+}
+
+// Open returns a pool without connecting. source is a URL, or env:NAME or file:PATH holding one. A file is
+// read again for each new connection, so a password can be rotated.
+func Open(source string, o Options) (*pgxpool.Pool, error) {
+	url := func() string { return source }
+	if secret.IsRef(source) {
+		value, err := secret.Ref(source).Open()
+		if err != nil {
+			return nil, err
+		}
+		url = value.Reveal
+	}
+	config, err := parse(url(), o)
+	if err != nil {
+		return nil, err
+	}
+	var known atomic.Pointer[server]
+	config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) (err error) {
+		current := known.Load()
+		if current == nil || current.url != url() {
+			if current, err = examine(ctx, url(), o); err != nil {
+				return err
+			}
+			known.Store(current)
+		}
+		*conn = *current.config.Copy()
+		return nil
+	}
+	return pgxpool.NewWithConfig(context.Background(), config)
+}
+
+func parse(url string, o Options) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(strings.TrimSpace(url))
 	if err != nil {
 		return nil, ErrBadURL
 	}
 	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = size
+		config.MaxConns = o.Size
 	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	if _, named := config.ConnConfig.RuntimeParams["application_name"]; !named {
-		config.ConnConfig.RuntimeParams["application_name"] = "hookonce"
-	}
-	config.PingTimeout = pingTimeout
+	config.PingTimeout, config.MaxConnIdleTime = pingTimeout, min(config.MaxConnIdleTime, maxIdle)
+	conn := config.ConnConfig
+	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, connectTimeout)
+	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], o.Name)
+	conn.RuntimeParams["client_encoding"] = "UTF8"
+	return config, nil
+}
 
-	// A pooler may hand each transaction to another session, where a named statement does not exist.
-	var pooled atomic.Pointer[bool]
-	config.BeforeConnect = func(ctx context.Context, conn *pgx.ConnConfig) error {
-		if pooled.Load() == nil {
-			found, err := behindPooler(ctx, conn)
-			if err != nil {
-				return err
-			}
-			pooled.Store(&found)
-		}
-		if *pooled.Load() {
-			conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-		}
-		return nil
+// server is a URL and the way to connect to what stands behind it.
+type server struct {
+	url    string
+	config *pgx.ConnConfig
+}
+
+func examine(ctx context.Context, url string, o Options) (*server, error) {
+	config, err := parse(url, o)
+	if err != nil {
+		return nil, err
 	}
-	return pgxpool.NewWithConfig(context.Background(), config)
+	pooled, err := behindPooler(ctx, config.ConnConfig)
+	if pooled {
+		// A pooler may hand each transaction to another session, where a named statement does not exist.
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return &server{url: url, config: config.ConnConfig}, err
+}
+
+// MayPrepare reports whether a pool's connection keeps named statements from one transaction to the next.
+func MayPrepare(conn *pgx.Conn) bool {
+	return conn.Config().DefaultQueryExecMode == pgx.QueryExecModeCacheStatement
 }
 
 // behindPooler relies on a pooler making up the process id that it announces to its client.

@@ -1,6 +1,8 @@
 package pgpool_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +15,7 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func queryMode(t *testing.T, url string) pgx.QueryExecMode {
-	pool, err := pgpool.Open(url, 2)
+	pool, err := pgpool.Open(url, pgpool.Options{Size: 2})
 	require.NoError(t, err)
 	defer pool.Close()
 	conn, err := pool.Acquire(t.Context())
@@ -29,9 +31,26 @@ func TestStatementsAreNamedOnlyWithoutAPooler(t *testing.T) {
 }
 
 func TestErrorsQuoteNoPasswordAndNoValue(t *testing.T) {
-	_, err := pgpool.Open("postgres://shop:hunter2%zz@127.0.0.1/shop", 2)
+	_, err := pgpool.Open("postgres://shop:hunter2%zz@127.0.0.1/shop", pgpool.Options{Size: 2})
 	require.Equal(t, pgpool.ErrBadURL, err)
 
 	_, err = testkit.Pool(t, testkit.Database(t)).Exec(t.Context(), "SELECT $1::text::int", "4242 4242")
 	require.Equal(t, "the database refused a value (SQLSTATE 22P02)", pgpool.Describe(err))
+}
+
+func TestNewConnectionsFollowAURLInAFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "url")
+	require.NoError(t, os.WriteFile(path, []byte(testkit.Database(t)+"\n"), 0o600))
+	pool, err := pgpool.Open("file:"+path, pgpool.Options{Size: 1})
+	require.NoError(t, err)
+	defer pool.Close()
+	database := func() (name string) {
+		pool.Reset()
+		require.NoError(t, pool.QueryRow(t.Context(), "SELECT current_database()").Scan(&name))
+		return name
+	}
+	first := database()
+
+	require.NoError(t, os.WriteFile(path, []byte(testkit.Database(t)), 0o600))
+	testkit.Eventually(t, "the rotated URL is used", func() bool { return database() != first })
 }

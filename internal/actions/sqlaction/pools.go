@@ -3,23 +3,20 @@ package sqlaction
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"hookonce/internal/pgpool"
 	"hookonce/internal/secret"
 )
 
 const (
 	// defaultConnections lets three workers, beside their own pools, fit a default Postgres.
 	defaultConnections = 16
-	connectTimeout     = 10 * time.Second
-	maxIdle            = time.Minute
 	// preparedKey finds, in the custom data of a direct connection, its statements' names by their text.
 	preparedKey = "hookonce.prepared"
 )
@@ -64,62 +61,26 @@ func (p *Pools) open(ref secret.Ref) (*database, error) {
 	if db, ok := p.databases[identity]; ok {
 		return db, nil
 	}
-	config, err := poolConfig(url)
+	pool, err := pgpool.Open(string(ref), pgpool.Options{Size: defaultConnections, Name: "hookonce-action"})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", ref, err)
 	}
-	config.AfterConnect = allowPrepared
-	config.BeforeConnect = func(_ context.Context, conn *pgx.ConnConfig) error {
-		rotated, err := poolConfig(url)
-		if err == nil {
-			*conn = *rotated.ConnConfig
-		}
-		return err
-	}
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	if err != nil {
-		return nil, err
-	}
-	db := &database{pool: pool, extra: make(chan struct{}, config.MaxConns*5/8)}
+	db := &database{pool: pool, extra: make(chan struct{}, pool.Config().MaxConns*5/8)}
 	p.databases[identity] = db
 	return db, nil
 }
 
-func poolConfig(url *secret.Value) (*pgxpool.Config, error) {
-	text := strings.TrimSpace(url.Reveal())
-	config, err := pgxpool.ParseConfig(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not a Postgres URL, or names a file that cannot be read; "+
-			"write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded", url)
+// notePrepared gives a direct connection its record of prepared statements, when it is first used.
+func notePrepared(conn *pgx.Conn) {
+	data := conn.PgConn().CustomData()
+	if _, noted := data[preparedKey]; noted {
+		return
 	}
-	if !strings.Contains(text, "pool_max_conns") {
-		config.MaxConns = defaultConnections
+	var names map[string]string
+	if pgpool.MayPrepare(conn) {
+		names = map[string]string{}
 	}
-	config.MaxConnIdleTime = min(config.MaxConnIdleTime, maxIdle)
-	conn := config.ConnConfig
-	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = connectTimeout
-	}
-	conn.RuntimeParams["client_encoding"] = "UTF8"
-	if conn.RuntimeParams["application_name"] == "" {
-		conn.RuntimeParams["application_name"] = "hookonce-action"
-	}
-	return config, nil
-}
-
-// allowPrepared turns prepared statements on for a direct connection. A pooler, behind which each
-// transaction may reach another backend, gives itself away by announcing a process id of its own.
-func allowPrepared(ctx context.Context, conn *pgx.Conn) error {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	results, err := conn.PgConn().Exec(ctx, "SELECT pg_catalog.pg_backend_pid()").ReadAll()
-	if err != nil {
-		return err
-	}
-	if string(results[0].Rows[0][0]) == strconv.FormatUint(uint64(conn.PgConn().PID()), 10) {
-		conn.PgConn().CustomData()[preparedKey] = map[string]string{}
-	}
-	return nil
+	data[preparedKey] = names
 }
 
 // preparedOn returns nil for a connection that must not prepare statements.
@@ -158,6 +119,7 @@ func (s share) borrow(ctx context.Context) (borrowed, error) {
 		<-place
 		return borrowed{}, err
 	}
+	notePrepared(pooled.Conn())
 	return borrowed{pooled: pooled, place: place}, nil
 }
 
