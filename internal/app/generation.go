@@ -12,6 +12,7 @@ import (
 	"hookonce/internal/config"
 	"hookonce/internal/ingest"
 	"hookonce/internal/reconcile"
+	"hookonce/internal/watch"
 	"hookonce/internal/worker"
 )
 
@@ -22,6 +23,7 @@ type generation struct {
 	handler      http.Handler
 	destinations *worker.Destinations
 	reconciled   []*reconcile.Source
+	alerts       *watch.Alerts
 
 	// These are set once the database has taken the config.
 	intake atomic.Pointer[ingest.Intake]
@@ -33,7 +35,7 @@ type generation struct {
 
 func (p *Process) prepare(cfg *config.Config) (*generation, error) {
 	g := &generation{config: cfg, stopWorker: func() {}, stopReceiver: func() {}}
-	var receiverErr, workerErr, reconcileErr error
+	var receiverErr, workerErr, reconcileErr, alertsErr error
 	if settings := p.options.Receiver; settings != nil {
 		g.receiver, receiverErr = ingest.NewReceiver(cfg.IngestSources(), ingest.Options{
 			Log: p.log, Metrics: p.ingestMetrics, MemoryBudget: settings.MemoryBudget,
@@ -45,8 +47,9 @@ func (p *Process) prepare(cfg *config.Config) (*generation, error) {
 	if p.options.Worker {
 		g.destinations, workerErr = worker.OpenDestinations(cfg.Routes)
 		g.reconciled, reconcileErr = cfg.OpenReconciled(cfg.ReconciledNames())
+		g.alerts, alertsErr = watch.Open(cfg.Alerts)
 	}
-	if err := errors.Join(receiverErr, workerErr, reconcileErr); err != nil {
+	if err := errors.Join(receiverErr, workerErr, reconcileErr, alertsErr); err != nil {
 		g.close()
 		return nil, cfg.Locate(err)
 	}
@@ -84,7 +87,9 @@ func (p *Process) attach(ctx context.Context, g *generation) error {
 		reconciler := reconcile.New(reconcile.Options{
 			Store: p.store, Catalog: catalog, Routes: routeNames, Intake: intake, Log: p.log, Metrics: p.reconcileMetrics,
 		})
-		g.stopWorker = g.start(w.Run, func(ctx context.Context) { reconciler.Run(ctx, g.reconciled) })
+		g.stopWorker = g.start(w.Run,
+			func(ctx context.Context) { reconciler.Run(ctx, g.reconciled) },
+			func(ctx context.Context) { g.alerts.Run(ctx, p.store, g.config.WatchScope(), p.log) })
 	}
 	if g.receiver != nil {
 		g.receiver.Attach(intake)

@@ -23,6 +23,7 @@ import (
 	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
 	"hookonce/internal/version"
+	"hookonce/internal/watch"
 	"hookonce/internal/worker"
 )
 
@@ -86,6 +87,7 @@ func New(cfg *config.Config, o Options) (_ *Process, err error) {
 	if p.store, err = claims.Open(o.DatabaseURL); err != nil {
 		return nil, err
 	}
+	p.registry.MustRegister(watch.NewCollector(p.store, func() watch.Scope { return p.current.Load().config.WatchScope() }))
 	if o.Receiver != nil {
 		if p.hooks, err = listenHooks(o.Receiver); err != nil {
 			return nil, err

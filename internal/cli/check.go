@@ -15,6 +15,7 @@ import (
 	"hookonce/internal/pgpool"
 	"hookonce/internal/senders"
 	"hookonce/internal/setting"
+	"hookonce/internal/watch"
 	"hookonce/internal/worker"
 )
 
@@ -93,7 +94,8 @@ func mistakesIn(err error, file string) config.Mistakes {
 func (c *checkCmd) examine(ctx context.Context, env *Env, loaded *config.Config, report *checkReport) error {
 	report.Sources, report.Routes = loaded.SourceNames(), append(report.Routes, loaded.RouteNames()...)
 	unsetSigning, badSigning := loaded.SplitUnset(openSigningSecrets(loaded))
-	unsetActing, badActing := loaded.SplitUnset(errors.Join(c.openDestinations(ctx, loaded, report), c.openEventLists(ctx, loaded, report)))
+	_, alertsErr := watch.Open(loaded.Alerts)
+	unsetActing, badActing := loaded.SplitUnset(errors.Join(c.openDestinations(ctx, loaded, report), c.openEventLists(ctx, loaded, report), alertsErr))
 	catalog, away := storedCatalog(ctx, env)
 	if report.Compared = catalog != nil; !report.Compared {
 		catalog = &claims.Catalog{}

@@ -19,6 +19,7 @@ import (
 	"hookonce/internal/ingest"
 	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
+	"hookonce/internal/watch"
 	"hookonce/internal/worker"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	Routes map[string]*worker.RouteConfig `yaml:"routes"`
 	// Retention is how long a payload is kept after its last job ends; 0 is allowed. Claims stay for ever. Default: 7d.
 	Retention *setting.Duration `yaml:"retention"`
+	// Alerts posts a digest of what needs a person, to a Slack-style webhook or by email. Default: off.
+	Alerts *watch.Config `yaml:"alerts"`
 
 	file string
 	root *yaml.Node
@@ -130,6 +133,20 @@ func (c *Config) IngestSources() map[string]ingest.SourceConfig {
 		sources[name] = source.SourceConfig
 	}
 	return sources
+}
+
+// WatchScope is the part of the config that gauges and alerts need.
+func (c *Config) WatchScope() watch.Scope {
+	scope := watch.Scope{Sources: map[string]bool{}, Routes: map[string]setting.Rate{}}
+	for name, source := range c.Sources {
+		if !source.Retired {
+			scope.Sources[name] = source.Reconcile != nil
+		}
+	}
+	for name, route := range c.Routes {
+		scope.Routes[name] = route.Rate
+	}
+	return scope
 }
 
 // RetentionPeriod is `retention`, or its default.

@@ -77,6 +77,7 @@ var requiredKeys = map[string][]string{
 	"httpaction.Config":   {"url"},
 	"httpaction.Confirm":  {"url"},
 	"httpaction.Probe":    {"url"},
+	"watch.EmailConfig":   {"smtp", "from", "to"},
 	"mailaction.Config":   {"smtp", "from", "to", "subject"},
 }
 
