@@ -41,6 +41,21 @@ func (q *Queue) SavePulse(ctx context.Context, pulse int64) error {
 	if err != nil {
 		return err
 	}
-	_, err = bucket.PutString(ctx, pulseKey, strconv.FormatInt(pulse, 10))
+	if _, err = bucket.PutString(ctx, pulseKey, strconv.FormatInt(pulse, 10)); err != nil || q.replicas == 0 {
+		return err
+	}
+	return q.replicatePulse(ctx, bucket)
+}
+
+// replicatePulse gives the pulse as many copies as the stream, since no worker starts without reading it.
+func (q *Queue) replicatePulse(ctx context.Context, bucket jetstream.KeyValue) error {
+	status, err := bucket.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if config := status.Config(); config.Replicas != q.replicas {
+		config.Replicas = q.replicas
+		_, err = q.js.UpdateKeyValue(ctx, config)
+	}
 	return err
 }
