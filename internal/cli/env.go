@@ -30,8 +30,8 @@ type Env struct {
 	store                 *claims.Store
 }
 
-func isTerminal[Stream any](stream Stream) bool {
-	file, ok := any(stream).(*os.File)
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"hookonce/internal/config"
 	"hookonce/internal/ops"
 	"hookonce/internal/ops/keylist"
 )
@@ -105,7 +104,7 @@ func (c *importCmd) importer(ctx context.Context, env *Env) (*ops.Importer, erro
 	if !errors.Is(unknown, ops.ErrNotFound) {
 		return importer, unknown
 	}
-	cfg, err := config.Load(env.Config)
+	cfg, err := env.LoadConfig()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.Join(unknown, err)
 	} else if err != nil {
@@ -113,7 +112,7 @@ func (c *importCmd) importer(ctx context.Context, env *Env) (*ops.Importer, erro
 	}
 	// A mistyped name must not replace what the running services have registered.
 	if !target.In(cfg.Specs()) {
-		return nil, fmt.Errorf("%w\n%s does not have it either", unknown, env.Config)
+		return nil, fmt.Errorf("%w\n%s does not have it either", unknown, cfg.File())
 	}
 	if _, err := store.Register(ctx, cfg.Specs()); err != nil {
 		return nil, cfg.Locate(err)
@@ -139,7 +138,7 @@ func (c *importCmd) print(env *Env, result *ops.Imported) error {
 }
 
 func addReceipts(ctx context.Context, env *Env, importer *ops.Importer, list *keylist.List, held []ops.HeldKey) error {
-	cfg, err := config.Load(env.Config)
+	cfg, err := env.LoadConfig()
 	if err != nil {
 		return err
 	}
@@ -155,7 +154,7 @@ func addReceipts(ctx context.Context, env *Env, importer *ops.Importer, list *ke
 		}
 	}
 	if !found {
-		return fmt.Errorf("no receipts were written: in %s, no route with this effect has a `sql` action", env.Config)
+		return fmt.Errorf("no receipts were written: in %s, no route with this effect has a `sql` action", cfg.File())
 	}
 	return nil
 }

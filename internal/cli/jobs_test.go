@@ -71,7 +71,7 @@ func TestSelectors(t *testing.T) {
 	require.Equal(t, "email", d.show(dead).Route)
 
 	o := ops.New(d.store)
-	for text, count := range map[string]int{" evt_2 ": 1, "order,1": 2, "3": 1, "": 0, "\x00\xff": 0} {
+	for text, count := range map[string]int{"evt_2\n": 1, "order,1": 2, "3": 1, "": 0, "\x00\xff": 0} {
 		require.Len(t, must(o.Search(d.ctx, text, 10)), count, text)
 	}
 	page, more, err := o.Jobs(d.ctx, ops.Selector{Before: skipped, Limit: 2})

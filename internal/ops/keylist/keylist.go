@@ -125,7 +125,7 @@ func (l *List) add(r row, shape layout) error {
 	for _, column := range shape.columns {
 		value := r.cell(column)
 		if value == "" {
-			return r.errorf("column %d is empty; fill in the id, or remove the line", column+1)
+			return r.errorf("column %d is empty; fill in the id, or remove the line if it is a total or a remark", column+1)
 		}
 		if problem := suspicious(value); problem != "" {
 			return r.errorf("%s", problem)

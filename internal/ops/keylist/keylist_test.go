@@ -64,6 +64,7 @@ func TestWhatIsUnclearIsRefused(t *testing.T) {
 		{"id\n1234.0\n", Options{}, "spreadsheet"},
 		{"id\n\"1,234,567\"\n", Options{}, "spreadsheet"},
 		{"evt_1\nNULL\nevt_2\n", Options{}, "missing value"},
+		{"evt_1\n<b>evt_2</b>\n", Options{}, "markup"},
 		{"evt_1\n'evt_2\n", Options{}, "bare id"},
 		{"evt_1\nevt_2\n(2 rows)\n", Options{}, `line 3: "(2 rows)" looks like a footer`},
 		{"id,n\nevt_1,1\nTotal,1\n", column("id"), "footer"},

@@ -46,8 +46,10 @@ func suspicious(value string) string {
 		return quote(value) + " is a number that a spreadsheet has rewritten, and digits may be lost; export the column as text" + orPlain
 	case slices.Contains(missing, strings.ToLower(value)):
 		return quote(value) + " stands for a missing value; fill in the id, or remove the line" + orPlain
-	case strings.IndexAny(value, `#='"‘“`) == 0 && !isNumbered(value), strings.ContainsFunc(value, unicode.IsControl):
-		return quote(value) + " looks like a comment, a formula or quoted text; write the bare id" + orPlain
+	case strings.IndexAny(value, `#='"‘“`) == 0 && !isNumbered(value), strings.Contains(value, "</"):
+		return quote(value) + " looks like a comment, a formula, markup or quoted text; write the bare id" + orPlain
+	case strings.ContainsFunc(value, unicode.IsControl):
+		return quote(value) + " holds a line break or a control character; write the bare id"
 	}
 	return unreadable(value)
 }
