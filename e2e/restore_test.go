@@ -17,7 +17,11 @@ import (
 
 func TestAfterARestoreNothingRunsTwice(t *testing.T) {
 	t.Parallel()
-	for name, stopsServices := range map[string]bool{"with the services stopped": true, "under running services": false} {
+	for name, c := range map[string]struct{ stopsServices, tellsFirst bool }{
+		"told before the services start": {true, true},
+		"noticed by restarted services":  {true, false},
+		"noticed by running services":    {false, false},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server, plain, idempotent := testkit.OwnPostgres(t), rig.NewEndpoint(t), rig.NewEndpoint(t).Deduplicate()
@@ -39,27 +43,32 @@ func TestAfterARestoreNothingRunsTwice(t *testing.T) {
 
 			r.Worker("HOOKONCE_DATABASE_URL=" + through)
 			r.Await(rig.Counts{job.Completed: 15})
-			if stopsServices {
+			if c.stopsServices {
 				r.Stop()
 			}
 			proxy.Refuse()
 			run("pg_restore", "--clean", "--single-transaction", dump)
 			r.DB.Reset()
 			proxy.Allow()
+			if c.tellsFirst {
+				r.Run("restored", "--at", dumped.Format(time.RFC3339), "--yes")
+			}
 			for _, service := range r.Services() {
-				if stopsServices {
+				if c.stopsServices {
 					service.Start()
 				}
 				service.AwaitReady()
 			}
 
-			r.AwaitRoute("plain", "it is paused", func(route ops.RouteStatus) bool { return route.Paused })
-			status := r.Status()
-			require.False(t, status.WentBackTo.After(dumped), "the lost interval is covered whole")
-			require.Contains(t, r.Run("status"), "hookonce restored --at")
-			r.Await(rig.Counts{job.Completed: 10, job.New: 5})
+			if !c.tellsFirst {
+				r.AwaitRoute("plain", "it is paused", func(route ops.RouteStatus) bool { return route.Paused })
+				status := r.Status()
+				require.False(t, status.WentBackTo.After(dumped), "the lost interval is covered whole")
+				require.Contains(t, r.Run("status"), "hookonce restored --at")
+				r.Await(rig.Counts{job.Completed: 10, job.New: 5})
+				r.Run("restored", "--at", status.WentBackTo.Format(time.RFC3339), "--yes")
+			}
 
-			r.Run("restored", "--at", status.WentBackTo.Format(time.RFC3339), "--yes")
 			r.Send(rig.App("evt_5"))
 			r.Await(rig.Counts{job.Completed: 13, job.NeedsReview: 5})
 			require.Equal(t, map[string]int{job.CauseRestored: 5}, causes(r.Jobs("--route", "plain", "--state", "needs-review")))

@@ -37,9 +37,13 @@ func (s *Store) oneTime(ctx context.Context, sql string, args ...any) (time.Time
 }
 
 // EndRestore forgets that the database went back, and resumes the routes that were paused for it, which it returns.
+// The pulse jumps past any that a worker can have seen, so one that starts later does not find the same restore again.
 func (s *Store) EndRestore(ctx context.Context) ([]int16, error) {
 	return collect(ctx, s, pgx.RowTo[int16], `
-		WITH cleared AS (UPDATE hookonce.installation SET went_back_to = NULL RETURNING true)
+		WITH cleared AS (
+			UPDATE hookonce.installation
+			SET went_back_to = NULL, pulse = greatest(pulse, extract(epoch FROM now()) * 1e6), pulse_at = now() RETURNING true
+		)
 		UPDATE hookonce.routes SET paused_at = NULL, paused_by = NULL, pause_note = NULL
 		WHERE paused_by = $1 AND EXISTS (SELECT FROM cleared) RETURNING id`, RestoreActor)
 }
