@@ -28,6 +28,7 @@ type root struct {
 	Dev      devCmd      `cmd:"" group:"Run" help:"Run everything here, on a private Postgres and NATS; a demo shop when there is no config."`
 	Receiver receiverCmd `cmd:"" group:"Run" help:"Run the service that verifies and claims notices."`
 	Worker   workerCmd   `cmd:"" group:"Run" help:"Run the service that causes each notice's effect, once."`
+	Console  consoleCmd  `cmd:"" group:"Run" help:"Serve the web page and the JSON API for operators."`
 
 	Init      initCmd      `cmd:"" group:"Set up" help:"Write a starter hookonce.yaml."`
 	Check     checkCmd     `cmd:"" group:"Set up" help:"Validate the config, test its destinations, or show what a notice would cause."`

@@ -11,6 +11,7 @@ import (
 type devCmd struct {
 	app.ReceiverSettings
 	app.Settings
+	ConsoleListen string `env:"HOOKONCE_CONSOLE_LISTEN" placeholder:"HOST:PORT" help:"Address of the console. Default: 127.0.0.1:8081, or a free port if that is taken."`
 }
 
 func (*devCmd) Help() string {
@@ -22,7 +23,7 @@ func (*devCmd) Help() string {
 func (c *devCmd) Run(ctx context.Context, env *Env) error {
 	return dev.Run(ctx, dev.Options{
 		Inputs: env.inputs(), Settings: c.Settings, ReceiverSettings: c.ReceiverSettings, NamesConfig: env.namesConfig,
-		Program: os.Args[0], Out: env.Stdout, Logs: env.Stderr, ReadableLogs: isTerminal(env.Stderr),
+		ConsoleListen: c.ConsoleListen, Program: os.Args[0], Out: env.Stdout, Logs: env.Stderr, ReadableLogs: isTerminal(env.Stderr),
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"hookonce/internal/claims"
+	"hookonce/internal/console"
 	"hookonce/internal/ingest"
 	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
@@ -36,6 +37,8 @@ type Config struct {
 	Routes map[string]*worker.RouteConfig `yaml:"routes"`
 	// Retention is how long a payload is kept after its last job ends; 0 is allowed. Claims stay for ever. Default: 7d.
 	Retention *setting.Duration `yaml:"retention"`
+	// Console says who may use `hookonce console`. Default: nobody.
+	Console console.Config `yaml:"console"`
 	// Alerts posts a digest of what needs a person, to a Slack-style webhook or by email. Default: off.
 	Alerts *watch.Config `yaml:"alerts"`
 

@@ -29,6 +29,7 @@ func (c *Config) validate() error {
 	}
 	problems := []error{setting.Under(checkNames(sources), "sources"), setting.Under(checkNames(routes), "routes")}
 	problems = append(problems, setting.Under(c.Alerts.Validate(), "alerts"))
+	problems = append(problems, setting.Under(c.Console.Validate(), "console"))
 	if len(sources) == 0 {
 		problems = append(problems, setting.Bad("sources", "there is none; add one, such as `sources: {stripe: {sender: stripe, secrets: [env:STRIPE_SECRET]}}`"))
 	}

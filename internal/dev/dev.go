@@ -26,6 +26,8 @@ type Options struct {
 	app.Inputs
 	app.Settings
 	app.ReceiverSettings
+	// ConsoleListen is the console's address. Empty is the default port, or a free one if that is taken.
+	ConsoleListen string
 	// NamesConfig makes a missing Config an error. Otherwise the demo runs until that file appears.
 	NamesConfig bool
 	// Program is the path by which this program was started.
@@ -46,6 +48,7 @@ type session struct {
 	demo     *demo            // nil while the user's own config runs
 
 	process  *app.Background
+	console  *webConsole
 	database string // the URL that process uses
 	receiver url.URL
 	// portIsOurs is set when the user named no address, so that any port will do.
@@ -141,7 +144,7 @@ func (s *session) runOwn(ctx context.Context, cfg *config.Config) error {
 	return err
 }
 
-// launch starts the receiver and the worker, and tells the other commands where they are.
+// launch starts the receiver, the worker and the console, and tells the other commands where they are.
 func (s *session) launch(ctx context.Context, cfg *config.Config, database string, receiver app.ReceiverSettings) error {
 	options := app.Options{Settings: s.Settings, DatabaseURL: database, Receiver: &receiver, Worker: true, Log: s.log}
 	process, err := app.Start(ctx, cfg, options)
@@ -159,7 +162,7 @@ func (s *session) launch(ctx context.Context, cfg *config.Config, database strin
 	if receiver.TLSCert != "" {
 		s.receiver.Scheme = "https"
 	}
-	return s.record()
+	return errors.Join(s.record(), s.serveConsole(ctx))
 }
 
 func (s *session) record() error {
@@ -192,7 +195,7 @@ func (s *session) stopProcess() error {
 }
 
 func (s *session) close() error {
-	problems := []error{s.stopProcess()}
+	problems := []error{s.stopConsole(), s.stopProcess()}
 	_ = os.Remove(receiverFile) // absent after a start that failed
 	if s.DatabaseURL != "" && s.database == s.DatabaseURL {
 		// Later commands must not act on a database that was named only to this run.

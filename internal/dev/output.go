@@ -53,7 +53,7 @@ func (s *session) addresses(cfg *config.Config) []row {
 			rows = append(rows, row{"Hook", s.receiver.JoinPath("hooks", name).String()})
 		}
 	}
-	return append(rows, row{"Metrics", "http://" + local.Dialable(s.process.AdminAddr()) + "/metrics"})
+	return append(rows, row{"Console", s.console.link}, row{"Metrics", "http://" + local.Dialable(s.process.AdminAddr()) + "/metrics"})
 }
 
 // announce says that the user's own config runs.

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/app"
+	"hookonce/internal/console"
+	"hookonce/internal/setting"
+	"hookonce/internal/version"
+)
+
+type consoleCmd struct {
+	Listen         string         `env:"HOOKONCE_CONSOLE_LISTEN" placeholder:"HOST:PORT" help:"Address of the pages, /api and /healthz. Default: 127.0.0.1:8081."`
+	TrustedProxies []netip.Prefix `env:"HOOKONCE_CONSOLE_TRUSTED_PROXIES" placeholder:"CIDR" help:"Networks of your proxies, such as 10.0.0.0/8. Their X-Forwarded-For says whose sign-in failed."`
+	LogLevel       zerolog.Level  `env:"HOOKONCE_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
+}
+
+func (*consoleCmd) Help() string {
+	return `Serves the people named under console.operators in the config, and nobody else. It needs Postgres only, and may start before it.`
+}
+
+func (c *consoleCmd) Run(ctx context.Context, env *Env) error {
+	loaded, err := env.LoadConfig()
+	if err != nil {
+		return err
+	}
+	store, err := env.Store()
+	if err != nil {
+		return err
+	}
+	log, flush := app.NewLog(env.Stderr, c.LogLevel)
+	defer flush()
+	handler, err := console.New(loaded.Console, console.Options{Store: store, Log: log, TrustedProxies: c.TrustedProxies})
+	if err != nil {
+		return loaded.Locate(setting.Under(err, "console"))
+	}
+	listener, err := console.Listen(cmp.Or(c.Listen, console.DefaultListen))
+	if err != nil {
+		return err
+	}
+	log.Info().Str("version", version.String()).Stringer("listen", listener.Addr()).Msg("started")
+	return console.Serve(ctx, listener, handler)
+}

@@ -1,0 +1,136 @@
+// Package console is the web page and the JSON API for operators. It only renders ops, and needs Postgres only.
+package console
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"html/template"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/rs/zerolog"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/ops"
+)
+
+//go:embed templates static openapi.json
+var files embed.FS
+
+// DefaultListen is loopback, so that nothing is published by accident.
+const DefaultListen = "127.0.0.1:8081"
+
+const (
+	maxRequest = 1 << 20
+	// reachTimeout is how long a silent database keeps a person waiting.
+	reachTimeout = 5 * time.Second
+	// workTimeout bounds a request, and so the drain.
+	workTimeout = 25 * time.Second
+)
+
+// Options are what a console needs beside its config.
+type Options struct {
+	Store *claims.Store
+	Log   zerolog.Logger
+	// TrustedProxies are the networks whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+}
+
+// Console is an http.Handler. Replicas share nothing but the database and the tokens.
+type Console struct {
+	http.Handler
+	store           *claims.Store
+	ops             *ops.Ops
+	log, complaints zerolog.Logger
+	people          people
+	// A script with a stale token does not keep people at its address from signing in.
+	signInGate, apiGate *gate
+	link                atomic.Pointer[link]
+	templates           *template.Template
+}
+
+// New opens the tokens, and does not need the database to be up. Its errors are problems of the config.
+func New(config Config, o Options) (*Console, error) {
+	all, err := config.open()
+	if err != nil {
+		return nil, err
+	}
+	c := &Console{
+		store: o.Store, ops: ops.New(o.Store), people: all, signInGate: newGate(), apiGate: newGate(),
+		log: o.Log, complaints: o.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: 5 * time.Second}),
+	}
+	c.templates = template.Must(template.New("").Funcs(wording(o.Store.Now)).ParseFS(files, "templates/*.html"))
+
+	crossOrigin := http.NewCrossOriginProtection()
+	crossOrigin.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { c.troublePage(w, r, nil, errOrigin) }))
+	router := chi.NewRouter()
+	router.Use(secureHeaders, middleware.RequestSize(maxRequest), middleware.GetHead, clientAddress(o.TrustedProxies), crossOrigin.Handler)
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+	})
+	router.Get("/static/{file}", http.FileServerFS(files).ServeHTTP)
+	router.Get("/signin", c.signInPage)
+	router.Post("/signin", c.signInWithToken)
+	router.Post("/signout", signOut)
+	router.Route("/api", c.routeAPI)
+	c.routePages(router)
+	c.Handler = router
+	return c, nil
+}
+
+func secureHeaders(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+		h.Set("Cache-Control", "no-store")
+		// Not no-referrer, which would blank the Origin that a form is checked by on plain HTTP.
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("X-Content-Type-Options", "nosniff")
+		next.ServeHTTP(w, r)
+	})
+}
+
+func clientAddress(proxies []netip.Prefix) func(http.Handler) http.Handler {
+	if len(proxies) == 0 {
+		return middleware.ClientIPFromRemoteAddr
+	}
+	trusted := make([]string, len(proxies))
+	for i, network := range proxies {
+		trusted[i] = network.String()
+	}
+	return middleware.ClientIPFromXFF(trusted...)
+}
+
+// Listen opens the console's port.
+func Listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; set HOOKONCE_CONSOLE_LISTEN to a free HOST:PORT", err)
+	}
+	return listener, nil
+}
+
+// Serve answers until ctx ends, and then lets running requests finish.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler: handler, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), workTimeout)
+	defer cancel()
+	_ = server.Shutdown(drain) // only a stalled client outlasts it
+	return server.Close()
+}

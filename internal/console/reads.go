@@ -1,0 +1,113 @@
+package console
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"hookonce/internal/ops"
+)
+
+const (
+	pageSize    = 50
+	maxPageSize = 1000
+)
+
+func (c *Console) status(r request) (*ops.Status, error) { return c.ops.Status(r.Context()) }
+
+func (c *Console) job(r request) (*ops.Detail, error) {
+	id, err := r.jobID()
+	if err != nil {
+		return nil, err
+	}
+	return c.ops.Show(r.Context(), id)
+}
+
+// jobList is a page of jobs, newest first.
+type jobList struct {
+	Jobs []ops.Job `json:"jobs"`
+	// NextBefore is the `before` of the next page, if there is one.
+	NextBefore int64 `json:"next_before,omitempty"`
+}
+
+func (c *Console) jobs(r request) (list jobList, err error) {
+	s, err := r.selector(c.store.Now())
+	if err != nil {
+		return list, err
+	}
+	before, err := r.number("before", 0, math.MaxInt)
+	if err != nil {
+		return list, err
+	}
+	if s.Limit, err = r.number("limit", pageSize, maxPageSize); err != nil {
+		return list, err
+	}
+	s.Before = int64(before)
+	var more bool
+	if list.Jobs, more, err = c.ops.Jobs(r.Context(), s); more {
+		list.NextBefore = list.Jobs[len(list.Jobs)-1].ID
+	}
+	return list, err
+}
+
+func (c *Console) groups(r request) ([]ops.Group, error) {
+	s, err := r.selector(c.store.Now())
+	if err != nil {
+		return nil, err
+	}
+	var by []ops.Field
+	for _, field := range r.Form["by"] {
+		by = append(by, ops.Field(field))
+	}
+	return c.ops.Groups(r.Context(), s, by...)
+}
+
+func (c *Console) search(r request) ([]ops.Job, error) {
+	return c.ops.Search(r.Context(), r.Form.Get("q"), maxPageSize)
+}
+
+// chartRange is one position of the range switch.
+type chartRange struct {
+	Name, Label, StepLabel string
+	span, step             time.Duration
+}
+
+const day = 24 * time.Hour
+
+var chartRanges = []chartRange{
+	{"1h", "1 hour", "a minute", time.Hour, time.Minute},
+	{"24h", "24 hours", "30 minutes", day, 30 * time.Minute},
+	{"7d", "7 days", "3 hours", 7 * day, 3 * time.Hour},
+	{"30d", "30 days", "12 hours", 30 * day, 12 * time.Hour},
+}
+
+func (r request) chartRange() (chartRange, error) {
+	name := cmp.Or(r.Form.Get("range"), "24h")
+	i := slices.IndexFunc(chartRanges, func(each chartRange) bool { return each.Name == name })
+	if i < 0 {
+		return chartRange{}, badRequest("The range must be 1h, 24h, 7d or 30d.")
+	}
+	return chartRanges[i], nil
+}
+
+func (c *Console) chart(r request) ([]ops.Point, error) {
+	chosen, err := r.chartRange()
+	if err != nil {
+		return nil, err
+	}
+	return c.ops.Chart(r.Context(), chosen.span, chosen.step)
+}
+
+func (c *Console) refusals(r request) (*ops.Refusals, error) {
+	return c.ops.Refusals(r.Context(), r.Form["source"]...)
+}
+
+// payload records the look.
+func (c *Console) payload(r request) (*ops.Payload, error) {
+	j, err := c.job(r)
+	if err != nil {
+		return nil, err
+	}
+	return c.ops.Payload(r.Context(), j.ClaimID, r.by.Name)
+}

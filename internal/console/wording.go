@@ -1,0 +1,93 @@
+package console
+
+import (
+	"cmp"
+	"html/template"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+
+	"hookonce/internal/job"
+	"hookonce/internal/ops"
+)
+
+// wording is what templates put values into words with. Every function returns plain text, which is escaped.
+func wording(now func() time.Time) template.FuncMap {
+	return template.FuncMap{
+		"number":   humanize.Comma,
+		"plural":   ops.Plural[int64],
+		"items":    ops.Plural[int],
+		"attempts": func(count int32) string { return ops.Plural(int(count), "attempt") },
+		"bytes":    func(size int) string { return humanize.IBytes(uint64(size)) },
+		"count":    func(counts ops.Counts, state job.State) int64 { return counts[state] },
+		"ago":      func(at time.Time) string { return humanize.RelTime(at, now(), "ago", "from now") },
+		"stamp":    func(at time.Time) string { return at.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
+		"iso":      func(at time.Time) string { return at.UTC().Format(time.RFC3339) },
+		"states":   func() []job.State { return job.States },
+		"state":    func(state job.State) string { return cmp.Or(stateLabels[state], capital(string(state))) },
+		"headline": headline,
+		"meaning":  meaning,
+		"capital":  capital,
+		"spans":    func(text string) []string { return strings.Split(text, "`") },
+		"odd":      func(i int) bool { return i%2 == 1 },
+		"reason":   func(reason string) string { return capital(strings.ReplaceAll(reason, "_", " ")) },
+	}
+}
+
+var stateLabels = map[job.State]string{job.NeedsReview: "Needs review", job.DeadLetter: "Dead letter"}
+
+func capital(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+var headlines = map[string]string{
+	"timeout":                "No answer came in time",
+	"connection-lost":        "The connection broke",
+	"no-connection":          "The destination could not be reached",
+	"no-row-changed":         "The statement changed no row",
+	"no-receipts-table":      "The receipts table is missing",
+	"transaction-ended":      "A statement ended the transaction",
+	"bad-secret":             "A secret of the route cannot be used",
+	job.CauseLeaseExpired:    "The worker went silent",
+	job.CauseIdentical:       "A repeat, or a second event?",
+	job.CauseUnreadable:      "The notice could not be read",
+	job.CauseExpired:         "Too old to run unasked",
+	job.CauseRestored:        "The database was restored",
+	job.CauseExpression:      "An expression failed",
+	job.CauseEmptyKey:        "A key was empty",
+	job.CauseErased:          "The payload is erased",
+	job.CausePanic:           "The worker hit a fault",
+	string(job.WindowClosed): "No longer safe to repeat",
+}
+
+// headline names a cause for someone who has not read the manual.
+func headline(cause string) string {
+	switch kind, code, _ := strings.Cut(cause, "-"); kind {
+	case "http":
+		status, _ := strconv.Atoi(code)
+		return strings.TrimSpace("The destination answered " + code + " " + http.StatusText(status))
+	case "smtp":
+		return "The mail server answered " + code
+	case "sql":
+		return "The database answered with the error " + code
+	}
+	return cmp.Or(headlines[cause], capital(strings.ReplaceAll(cause, "-", " ")), "No cause was recorded")
+}
+
+// meaning says what a cause leaves open. An action's cause means no more than the state that it led to.
+func meaning(state job.State, cause string) string {
+	general := "The destination may have acted, and nothing that came back says whether it did."
+	if state != job.NeedsReview {
+		general = "Nothing was done. Mend the cause, then replay."
+	}
+	return cmp.Or(job.Explain(cause), general)
+}
