@@ -65,7 +65,7 @@ func (c *Config) Validate() error {
 		problems = append(problems, setting.Bad("every", "too short; write 100ms or more"))
 	}
 	if len(c.Name) > maxNameBytes || effect.OneLine(c.Name) != c.Name {
-		problems = append(problems, setting.Bad("name", "too long; write one line of up to 100 bytes, such as production"))
+		problems = append(problems, setting.Bad("name", "write one line of up to 100 bytes, such as production"))
 	}
 	return errors.Join(problems...)
 }
