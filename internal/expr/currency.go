@@ -6,6 +6,7 @@ import (
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
+	"github.com/cockroachdb/apd/v3"
 )
 
 // currenciesByPlaces is ISO 4217, with the codes withdrawn since 2017 that a late refund may still carry.
@@ -33,19 +34,38 @@ var currencyPlaces = func() map[string]int32 {
 	return byCode
 }()
 
-// minorUnits is minor_units(amount, currency). It never rounds.
-func minorUnits(args []ref.Val) (ref.Val, error) {
+// money reads the arguments (amount, currency) of a function.
+func money(function string, args []ref.Val) (amount *apd.Decimal, places int32, err error) {
 	code, _ := args[1].(types.String)
 	places, known := currencyPlaces[strings.ToUpper(string(code))]
 	// The length keeps out letters such as the long s, whose upper case is ASCII.
 	if !known || len(code) != len("USD") {
-		return nil, failure("minor_units does not know the currency; it takes an ISO 4217 code that has a minor unit, such as USD")
+		return nil, 0, failure(function + " does not know the currency; it takes an ISO 4217 code that has a minor unit, such as USD")
 	}
 	written, err := toDecimal(args)
 	if err != nil {
+		return nil, 0, err
+	}
+	amount, err = operand(written)
+	return amount, places, err
+}
+
+// majorUnits is major_units(amount, currency). It has all of the currency's decimals, as a price is written.
+func majorUnits(args []ref.Val) (ref.Val, error) {
+	amount, places, err := money("major_units", args)
+	if err != nil {
 		return nil, err
 	}
-	amount, err := operand(written)
+	units, err := amount.Int64()
+	if err != nil {
+		return nil, failure("major_units takes a whole number of minor units that fits 64 bits, such as 1999; check the amount in the payload")
+	}
+	return &decimal{text: apd.New(units, -places).Text('f')}, nil
+}
+
+// minorUnits is minor_units(amount, currency). It never rounds.
+func minorUnits(args []ref.Val) (ref.Val, error) {
+	amount, places, err := money("minor_units", args)
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,7 @@ func TestMinorUnits(t *testing.T) {
 		[minor_units("19.99", "USD"), minor_units("500", "JPY"), minor_units("1.005", "KWD")] => [1999,500,1005]
 		[minor_units(body.total, "usd"), minor_units(5, "Eur"), minor_units("-0.10", "GBP"), minor_units(1e2, "USD")] => [1999,500,-10,10000]
 		[minor_units("500.00", "JPY"), minor_units("0.000", "USD"), minor_units("92233720368547758.07", "USD")] => [500,0,9223372036854775807]
+		[major_units(5000, "usd"), major_units("500", "JPY"), major_units(-5, "KWD"), major_units(0, "EUR")] => [50.00,500,-0.005,0.00]
 		["IQD", "AFN", "RSD", "IDR", "HUF", "ISK", "CLF"].map(c, minor_units(1, c)) => [1000,100,100,100,100,1,10000]`)
 }
 

@@ -40,6 +40,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		function(literalFunction, cel.DynType, numberLiteral, 1),
 		function(decimalFunction, cel.DynType, toDecimal, 1),
 		function("minor_units", cel.IntType, minorUnits, 2),
+		function("major_units", cel.DynType, majorUnits, 2),
 		function("json.parse", cel.DynType, parseJSONText, 1),
 		function("json.encode", cel.StringType, encodeJSONText, 1),
 		function("math.abs", cel.DynType, absolute, 1),

@@ -157,6 +157,7 @@ func TestFailuresNameTheCauseAndNoValue(t *testing.T) {
 		`timestamp(0).getHours(body.s)`:        "failed",
 		`"%x %d".format([body.d, body.s])`:     "failed",
 		`minor_units(body.d, body.s)`:          "does not know the currency",
+		`major_units("19.99", "USD")`:          "a whole number of minor units",
 		`minor_units(1, "XAU")`:                "does not know the currency",
 		`minor_units(1, body.none)`:            "does not know the currency",
 		`minor_units(body.d, "JPY")`:           "never rounds",
