@@ -46,6 +46,9 @@ func (c Config) Validate() error {
 		if !validOperatorName.MatchString(name) {
 			problems = append(problems, setting.Bad(name, "not a valid name; use 1 to 64 letters, digits, spaces and . _ @ + -"))
 		}
+		if role := c.Operators[name].Role; role != "" && role != Viewer && role != Operator {
+			problems = append(problems, setting.Under(setting.Bad("role", "not a role; write viewer or operator"), name))
+		}
 		if c.Operators[name].Token == "" {
 			problems = append(problems, setting.Bad(name, "has no token; add `token: env:NAME` or `token: file:PATH`"))
 		}

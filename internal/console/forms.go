@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -86,7 +87,7 @@ func (c *Console) previewPage(r request) (page, error) {
 func (c *Console) changeForm(r request) (page, error) {
 	change := bulkChange{action(r.PostForm.Get("action")), r.PostForm.Get("snapshot"), r.PostForm.Get("note")}
 	result, err := c.changeMany(r, change)
-	return page{redirect: r.PostForm.Get("next"), Flash: outcomeOf(change.Action, result)}, err
+	return page{redirect: cmp.Or(r.PostForm.Get("next"), "/"), Flash: outcomeOf(change.Action, result)}, err
 }
 
 func (c *Console) pauseForm(r request) (page, error) {
