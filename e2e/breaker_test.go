@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -35,6 +36,23 @@ func TestTheBreakerHoldsJobsAndProbesWithOneAtATime(t *testing.T) {
 	shop.Behave(rig.Succeed)
 	r.Await(rig.Counts{job.Completed: 40})
 	requireSame(t, references("evt_", 40), shop.Effects())
+}
+
+func TestJobsThatNeedNoAttemptUseUpNoProbe(t *testing.T) {
+	r, shop := forwarding(t, "concurrency: 1, once_per: body.order", "")
+	shop.Behave(rig.InTurn(rig.Succeed, rig.Fail(http.StatusTooManyRequests)))
+	r.Start(1, 1)
+	for order := range 6 {
+		r.Send(rig.App(fmt.Sprint("evt_", order), fmt.Sprint(`"order":`, order)))
+	}
+	r.AwaitRoute("forward", "the breaker is open", breakerOpen)
+
+	// As they have never been tried, these twins of the first order are the first choice for a probe.
+	for i := range 40 {
+		r.Send(rig.App(fmt.Sprint("twin_", i), `"order":0`))
+	}
+	shop.Behave(rig.Succeed)
+	r.Await(rig.Counts{job.Completed: 6, job.Skipped: 40})
 }
 
 func TestAProbeURLSparesTheJobs(t *testing.T) {

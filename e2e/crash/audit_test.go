@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -28,16 +29,18 @@ type routeFindings struct {
 	doubled, lost, stuck []string
 	// disordered effects ran beside or after a later version of their object, or before the effect that they come after.
 	disordered []string
+	// slowest is the longest time from a notice's arrival to the end of its job.
+	slowest time.Duration
 }
 
 func (f findings) String() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "route\teffects\tstale\tdoubled\tlost\tstuck\tout of order\treviews\t")
+	fmt.Fprintln(table, "route\teffects\tstale\tdoubled\tlost\tstuck\tout of order\treviews\tslowest\t")
 	for _, name := range slices.Sorted(maps.Keys(f.routes)) {
 		r := f.routes[name]
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t\n",
-			name, r.effects, r.stale, len(r.doubled), len(r.lost), len(r.stuck), len(r.disordered), r.reviews)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t\n",
+			name, r.effects, r.stale, len(r.doubled), len(r.lost), len(r.stuck), len(r.disordered), r.reviews, r.slowest.Round(time.Second))
 	}
 	_ = table.Flush()
 	return fmt.Sprintf("%sthe dearest lone kill cost a route %d reviews, with up to %d attempts open", &text, f.dearestKill, concurrency)
@@ -87,6 +90,7 @@ func (w *world) auditRoute(name string, jobs []ops.Job) *routeFindings {
 
 	accountedFor := happened
 	for _, j := range jobs {
+		f.slowest = max(f.slowest, j.EndedAt.Sub(j.ReceivedAt))
 		switch n := w.notices[j.Reference]; {
 		case !j.State.Ended():
 			f.stuck = append(f.stuck, fmt.Sprint(j.ID, " ", j.State, " ", j.Cause))

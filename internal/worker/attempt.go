@@ -57,13 +57,16 @@ func (r *route) perform(p *plan, sent time.Time) (result job.Result) {
 }
 
 // noteJudged follows a step that ended or held a job without an attempt.
-func (r *route) noteJudged(p *plan, after *job.Job) {
+func (r *route) noteJudged(ctx context.Context, p *plan, after *job.Job) {
 	line := r.logJob(p, after).Str("cause", after.Cause)
 	if p.Stop != nil {
 		line = line.Str("detail", p.Stop.Detail)
 	}
 	line.Msg("judged")
 	r.wakeWaiters(p, after)
+	if p.Probe {
+		r.passProbeOn(ctx, after)
+	}
 }
 
 func (r *route) logJob(p *plan, after *job.Job) *zerolog.Event {

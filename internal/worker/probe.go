@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"hookonce/internal/actions"
+	"hookonce/internal/job"
 )
 
 // probeBreakers tests the destinations whose breaker is open and due a probe.
@@ -41,4 +42,16 @@ func (r *route) probe(ctx context.Context) (bool, error) {
 		err = r.worker.store.CloseBreaker(ctx, r.route.ID)
 	}
 	return false, err
+}
+
+// passProbeOn gives the turn of a probe that made no attempt to the next job. Otherwise each twin or stale job
+// in the backlog would keep a healthy destination shut for another wait.
+func (r *route) passProbeOn(ctx context.Context, probe *job.Job) {
+	if probe.Cause == string(job.Paused) || probe.Cause == string(job.BreakerOpen) {
+		return // it is back among the held jobs, and would be chosen again
+	}
+	r.worker.runPass(ctx, "probe a destination", func(ctx context.Context) (bool, error) {
+		_, err := r.worker.store.ReleaseProbe(ctx, r.route.ID)
+		return false, err
+	})
 }

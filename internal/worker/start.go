@@ -52,19 +52,19 @@ func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, se
 			return 0, false
 		}
 	}
-	started = r.start(runnable, hold)
+	started = r.start(ctx, runnable, hold)
 
 	results, _ := r.worker.advance(stops...)
 	for i, result := range results {
 		if result.Applied() {
-			r.noteJudged(stopped[i], &result.Job)
+			r.noteJudged(ctx, stopped[i], &result.Job)
 		}
 	}
 	return started, true
 }
 
 // start commits `started` for the plans, and only then launches their attempts.
-func (r *route) start(plans []*plan, hold func(*plan, job.Event)) (started int) {
+func (r *route) start(ctx context.Context, plans []*plan, hold func(*plan, job.Event)) (started int) {
 	steps := make([]claims.Step, len(plans))
 	for i, p := range plans {
 		steps[i] = claims.Step{Job: p.Job, Event: job.Start{
@@ -82,7 +82,7 @@ func (r *route) start(plans []*plan, hold func(*plan, job.Event)) (started int) 
 			started++
 			r.attempts.Go(func() { r.attempt(p, sent) })
 		case result.Applied():
-			r.noteJudged(p, &result.Job)
+			r.noteJudged(ctx, p, &result.Job)
 		}
 	}
 	return started
