@@ -244,7 +244,11 @@ func (d *decoder) decodeText(at place, into reflect.Value) {
 		d.rejectKind(at, into.Type())
 		return
 	}
-	err := into.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(text))
+	value := into.Addr().Interface().(encoding.TextUnmarshaler)
+	err := value.UnmarshalText([]byte(text))
+	if err == nil {
+		err = checkVariables(at.path, text, value)
+	}
 	switch {
 	case err == nil:
 	case isExpression && credentialKey.MatchString(at.path[len(at.path)-1]):

@@ -91,6 +91,12 @@ func TestOneSlipGivesOneMessage(t *testing.T) {
 		{route("http:", "  url: http://127.0.0.1/", "  confirm: ftp://a"), "10: routes.r.http.confirm: not a URL"},
 		{route("sql:", "  database: env:DB", "  statements:", "  - SELECT 1", "  - {sql: SELECT 2, optionl: true}"),
 			"12: routes.r.sql.statements.1.optionl: unknown key; did you mean `optional`?"},
+		{route("once_per: effect_key", post), "8: routes.r.once_per: effect_key exists only inside an action"},
+		{route("when: answer.exists(answer, answer.ok)", post), "8: routes.r.when: answer exists only in an http action's keep and confirm"},
+		{oneSource + "    reference: [body.id, effect_key]\n", "5: sources.shop.reference.1: effect_key exists only"},
+		{route("http:", "  url: http://127.0.0.1/", "  json: {a: [answer.id]}"), "10: routes.r.http.json.a.0: answer exists only"},
+		{route("http:", "  url: http://127.0.0.1/", "  confirm: http://127.0.0.1/{{ answer.id }}"), "10: routes.r.http.confirm: answer exists only"},
+		{mail("subject: Paid {{ answer.id }}"), "9: routes.r.email.subject: answer exists only"},
 		{mail("subject: {{ body.id }}"), "9: routes.r.email.subject: YAML reads a value that starts with {{"},
 		{mail("subject: {{ body.id }} is paid"), "9: YAML reads a value that starts with {{"},
 		{mail("subject: Order #{{ body.id }}"), "9: routes.r.email.subject: YAML reads the # and all after it as a comment"},
@@ -113,6 +119,12 @@ func TestOneSlipGivesOneMessage(t *testing.T) {
 			require.Contains(t, mistakes.Error(), c.want)
 		})
 	}
+}
+
+func TestAMacroMayNameItsItemAnswer(t *testing.T) {
+	t.Parallel()
+	when := "when: body.answers.exists(answer, answer.ok) && cel.bind(effect_key, body.id, effect_key != 0)"
+	require.Len(t, parse(t, route(when, post)).Routes, 1)
 }
 
 func TestAfterMayCrossSourcesByABusinessKey(t *testing.T) {

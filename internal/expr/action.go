@@ -1,6 +1,9 @@
 package expr
 
 import (
+	"slices"
+
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 )
@@ -10,6 +13,55 @@ const (
 	errNoAnswer    = failure("answer exists only in an http action's keep and confirm; the notice is body")
 	errAnswerBody  = failure("the answer is not valid JSON, or is too large; ask for a short JSON document")
 )
+
+// Place is where an expression is evaluated. Each has the variables of the one before, and one more.
+type Place int
+
+// The places.
+const (
+	OnNotice Place = iota
+	InAction
+	OnAnswer
+)
+
+// MustSuit refuses an expression that reads a variable which the place does not have.
+func (e *Expr) MustSuit(place Place) error {
+	switch {
+	case e.needs <= place:
+		return nil
+	case e.needs == OnAnswer:
+		return errNoAnswer
+	}
+	return errNoEffectKey
+}
+
+// placeNeeded is the first place that has all of the expression's variables.
+func placeNeeded(tree *ast.AST) (needed Place) {
+	for _, name := range ast.MatchDescendants(ast.NavigateAST(tree), ast.KindMatcher(ast.IdentKind)) {
+		if place := placeOf[name.AsIdent()]; place > needed && !isLocal(name) {
+			needed = place
+		}
+	}
+	return needed
+}
+
+var placeOf = map[string]Place{"effect_key": InAction, "answer": OnAnswer}
+
+// isLocal is true of a name that a macro binds, as in body.answers.exists(answer, answer.ok).
+func isLocal(name ast.NavigableExpr) bool {
+	for inner := name; ; {
+		outer, ok := inner.Parent()
+		if !ok {
+			return false
+		}
+		if loop := outer.AsComprehension(); outer.Kind() == ast.ComprehensionKind &&
+			inner.ID() != loop.IterRange().ID() && inner.ID() != loop.AccuInit().ID() &&
+			slices.Contains([]string{loop.IterVar(), loop.IterVar2(), loop.AccuVar()}, name.AsIdent()) {
+			return true
+		}
+		inner = outer
+	}
+}
 
 // WithEffectKey returns a copy of the scope in which `effect_key` is known.
 func (s *Scope) WithEffectKey(key string) *Scope {
