@@ -25,7 +25,7 @@ const (
 )
 
 type checkCmd struct {
-	Connect bool   `help:"Also test each destination, its credentials and its grants, without causing an effect."`
+	Connect bool   `help:"Also test the database that is named, and each destination with its credentials and grants, without causing an effect."`
 	Notice  string `placeholder:"FILE" help:"Show what this body, or - for standard input, would cause, without acting."`
 	Source  string `placeholder:"NAME" help:"The source of --notice. Default: the only one."`
 	noticeFlags
@@ -108,7 +108,9 @@ func (c *checkCmd) examine(ctx context.Context, env *Env, loaded *config.Config,
 	} else {
 		notes = errors.Join(notes, unsetActing)
 	}
-	if away != nil {
+	if c.Connect && env.DatabaseURL != "" && away != nil && !errors.Is(away, claims.ErrSchema) {
+		problems = errors.Join(problems, errors.New("hookonce's own database cannot be used: "+describe(away)))
+	} else if away != nil {
 		notes = errors.Join(notes, errors.New("renames and key changes were not checked: "+pgpool.Describe(away)))
 	}
 	report.Errors, report.Notes = mistakesIn(loaded.Locate(problems), report.File), mistakesIn(loaded.Locate(notes), report.File)

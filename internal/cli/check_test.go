@@ -92,6 +92,9 @@ func TestCheckConnectCausesNoEffect(t *testing.T) {
 	must(db.Exec(t.Context(), "CREATE TABLE credits (amount int)"))
 	require.Contains(t, f.ok("check", "--connect"), "route credit: its destination is ready")
 	require.Zero(t, must(db.Exec(t.Context(), "SELECT FROM credits")).RowsAffected())
+
+	f.ok("check", "--connect", "--database-url", url) // services will migrate it
+	f.fails(exitFailure, "own database cannot be used", "check", "--connect", "--database-url", strings.Replace(url, db.Config().ConnConfig.Database, "absent", 1))
 }
 
 func TestCheckShowsWhatANoticeWouldCause(t *testing.T) {
