@@ -82,3 +82,17 @@ func TestTheAPIPagesPreviewsAndChanges(t *testing.T) {
 	stale := ada.send(http.MethodPost, "/api"+jobPath(ids[0], "/decision"), `{"action":"replay","state":"dead-letter","attempt":0}`)
 	require.Contains(t, stale.is(t, http.StatusConflict), `"error":"moved_on"`)
 }
+
+func TestTheLargestChangeFitsARequest(t *testing.T) {
+	o := newOffice(t)
+	must(o.db.Exec(t.Context(), `
+		WITH claimed AS (
+			INSERT INTO hookonce.claims (source_id, proof, reference, event) SELECT 1, 1, n, '' FROM generate_series(0, $1::int) n RETURNING id)
+		INSERT INTO hookonce.jobs (claim_id, source_id, route_id, state) SELECT id, 1, 1, 'dead-letter' FROM claimed`, maxBulk))
+	ada := o.script(adaToken)
+	counted := decoded[preview](t, ada.get("/api/preview?action=replay"))
+	require.True(t, counted.Full)
+	changed := ada.send(http.MethodPost, "/api/changes", fmt.Sprintf(`{"action":"replay","snapshot":%q}`, counted.Snapshot))
+	require.Equal(t, ops.Result{Changed: maxBulk}, decoded[ops.Result](t, changed))
+	require.Equal(t, 1, decoded[preview](t, ada.get("/api/preview?action=replay")).Count)
+}

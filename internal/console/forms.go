@@ -17,13 +17,11 @@ const maxShownPayload = 512 << 10
 type jobView struct {
 	*ops.Detail
 	Choices []choice
-	// Evidence is what the attempts and `confirm` came to, newest first.
-	Evidence   []ops.Moment
-	Payload    *ops.Payload
-	PayloadCut bool
+	// LastAttempt and LastConfirm are the evidence.
+	LastAttempt, LastConfirm *ops.Moment
+	Payload                  *ops.Payload
+	PayloadCut               bool
 }
-
-const maxEvidence = 3
 
 func (c *Console) showJob(r request, payload *ops.Payload) (page, error) {
 	d, err := c.job(r)
@@ -31,9 +29,12 @@ func (c *Console) showJob(r request, payload *ops.Payload) (page, error) {
 		return page{}, err
 	}
 	v := jobView{Detail: d, Choices: choicesOn(d), Payload: payload}
-	for _, moment := range slices.Backward(d.Timeline) {
-		if kind := job.EntryKind(moment.Kind); (kind == job.AttemptEntry || kind == job.ConfirmEntry) && len(v.Evidence) < maxEvidence {
-			v.Evidence = append(v.Evidence, moment)
+	for _, moment := range d.Timeline {
+		switch job.EntryKind(moment.Kind) {
+		case job.AttemptEntry:
+			v.LastAttempt, v.LastConfirm = &moment, nil // an earlier answer says nothing about this attempt
+		case job.ConfirmEntry:
+			v.LastConfirm = &moment
 		}
 	}
 	if v.PayloadCut = payload != nil && len(payload.Body) > maxShownPayload; v.PayloadCut {

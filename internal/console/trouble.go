@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -59,7 +60,9 @@ func (c *Console) classify(err error) *trouble {
 	case errors.Is(err, claims.ErrSchema):
 		return &trouble{http.StatusServiceUnavailable, "The database is not ready", "unavailable", err.Error()}
 	}
-	c.complaints.Warn().Str("error", pgpool.Describe(err)).Msg("the console cannot use Postgres")
+	if !errors.Is(err, context.Canceled) { // else the caller has gone
+		c.complaints.Warn().Str("error", pgpool.Describe(err)).Msg("the console cannot use Postgres")
+	}
 	return &trouble{http.StatusServiceUnavailable, "The database is not answering", "unavailable",
 		"The console cannot use Postgres just now; its log says why. If you were making a change, look at the jobs " +
 			"once it is back: the change may have been made, and making it again does no harm."}

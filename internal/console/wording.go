@@ -22,7 +22,7 @@ func wording(now func() time.Time) template.FuncMap {
 		"number":   humanize.Comma,
 		"plural":   ops.Plural[int64],
 		"items":    ops.Plural[int],
-		"attempts": func(count int32) string { return ops.Plural(int(count), "attempt") },
+		"sentence": sentence,
 		"bytes":    func(size int) string { return humanize.IBytes(uint64(size)) },
 		"count":    func(counts ops.Counts, state job.State) int64 { return counts[state] },
 		"ago":      func(at time.Time) string { return humanize.RelTime(at, now(), "ago", "from now") },
@@ -47,6 +47,13 @@ func capital(text string) string {
 	}
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+func sentence(text string) string {
+	if text == "" || strings.HasSuffix(text, ".") {
+		return capital(text)
+	}
+	return capital(text) + "."
 }
 
 var headlines = map[string]string{
