@@ -28,10 +28,7 @@ var faults = []fault{
 	{"worker", pastLease, func(w *world, which int) func() { return freeze(w.workers[which]) }},
 	{"receiver", 0, func(w *world, which int) func() { return kill(w.receivers[which]) }},
 	{"receiver", 2 * time.Second, func(w *world, which int) func() { return freeze(w.receivers[which]) }},
-	{"postgres", 0, func(w *world, _ int) func() {
-		require.NoError(w.t, w.postgres.Crash())
-		return func() { require.NoError(w.t, w.postgres.Start(w.t.Context())) }
-	}},
+	{"postgres", 0, func(w *world, _ int) func() { return w.crashPostgres() }},
 	{"nats", 0, func(w *world, _ int) func() {
 		w.NATS.Stop()
 		return w.NATS.Wipe
@@ -53,6 +50,22 @@ func kill(s *rig.Service) func() {
 func freeze(s *rig.Service) func() {
 	s.Freeze()
 	return s.Thaw
+}
+
+func (w *world) crashPostgres() func() {
+	crashed := make(chan error, 1)
+	go func() { crashed <- w.postgres.Crash() }()
+	for {
+		select {
+		case err := <-crashed:
+			require.NoError(w.t, err)
+			return func() { require.NoError(w.t, w.postgres.Start(w.t.Context())) }
+		case <-time.After(200 * time.Millisecond):
+			// Even a crashing server waits a minute for the first bytes of a connection that is being kept silent.
+			w.database.CutAll()
+			w.ledgerLink.CutAll()
+		}
+	}
 }
 
 func cut(links ...*testkit.Proxy) func() {

@@ -116,14 +116,15 @@ func (w *world) run(planned size) findings {
 		time.Sleep(time.Until(begun.Add(s.at)))
 		s.do()
 	}
-	calm := time.Now()
+	calm, late := time.Now(), senders.left.Load()
 	senders.wait()
 	w.finish()
 	recovery := time.Since(calm)
 
 	found := w.audit()
-	w.t.Logf("seed %d: %d notices, sent %d times, under %d faults in %s; all had ended %s later\n%s", *seed, len(w.notices), len(deliveries),
-		planned.rounds*(1+planned.faultsEach), calm.Sub(begun).Round(time.Second), recovery.Round(time.Second), found)
+	w.t.Logf("seed %d: %d notices in %d deliveries (%d after the last fault), %d faults in %s, all jobs ended %s later\n%s",
+		*seed, len(w.notices), len(deliveries), late, planned.rounds*(1+planned.faultsEach),
+		calm.Sub(begun).Round(time.Second), recovery.Round(time.Second), found)
 	return found
 }
 
