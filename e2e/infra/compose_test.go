@@ -53,7 +53,7 @@ func composeProject(t *testing.T) (dir string, secrets map[string]string) {
 func composeConfig(t *testing.T, dir string, env ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(testkit.Program(t, "docker-compose"), "config", "--format", "json")
-	cmd.Dir, cmd.Env = dir, append(env, "HOME="+dir)
+	cmd.Dir, cmd.Env = dir, append([]string{"HOME=" + dir}, env...)
 	return cmd
 }
 
@@ -106,6 +106,22 @@ func TestComposePublishesTheReceiverAloneAndLetsWorkersDrain(t *testing.T) {
 		grace, err := time.ParseDuration(services[name].Grace)
 		require.NoError(t, err)
 		require.Greater(t, grace, drain, name)
+	}
+}
+
+func TestTheImageIsBuiltFromAllThatTheProgramsNeed(t *testing.T) {
+	t.Parallel()
+	root := testkit.RepoRoot(t)
+	files := run(t, command(root, nil, "go", "list", "-deps", "-f", `{{if and .Module .Module.Main}}
+		{{range .GoFiles}}{{$.ImportPath}}/{{.}} {{end}}{{range .EmbedFiles}}{{$.ImportPath}}/{{.}} {{end}}{{end}}`, "./cmd/..."))
+	require.Contains(t, files, "hookonce/cmd/worker/main.go")
+	admitted := regexp.MustCompile(`(?m)^!(.+)$`).FindAllStringSubmatch(repoFile(t, ".dockerignore"), -1)
+	for file := range strings.FieldsSeq(files) {
+		require.NotContains(t, file, "/testdata/")
+		require.True(t, slices.ContainsFunc(admitted, func(pattern []string) bool {
+			matches, _ := filepath.Match(pattern[1], strings.Split(file, "/")[1])
+			return matches
+		}), ".dockerignore leaves out %s", file)
 	}
 }
 

@@ -152,6 +152,7 @@ func TestFailoverToASynchronousStandbyUnderLoad(t *testing.T) {
 
 	require.NoError(t, primary.Crash())
 	execSQL(t, standby.URL(postgres.AdminDatabase), "SELECT pg_promote()")
+	ledger.DB.Reset() // the test's own connections
 
 	load.awaitProgress()
 	load.requireEachEffectOnce()
