@@ -44,6 +44,8 @@ func TestSendIsAcceptedOnceByARealReceiver(t *testing.T) {
 	push := f.write("push.json", `{"ref":"main"}`)
 	require.Equal(t, "202 {\"status\":\"accepted\"}\n", f.ok("send", "repo", push, "--url", url))
 	require.Contains(t, f.ok("send", "repo", push, "--url", url+"/hooks/repo"), "duplicate")
+	require.Contains(t, f.ok("send", "repo", push, "--url", url, "--event", "push"), "duplicate")
+	require.Contains(t, f.ok("send", "repo", push, "--url", url, "--event", "delete"), "accepted")
 	require.Contains(t, f.ok("send", "repo", push, "--url", url, "--id", "d2", "--event", "create"), "accepted")
 
 	f.stdin = "MessageSid=SM1&MessageStatus=sent"

@@ -17,7 +17,7 @@ import (
 // SignOptions are what a sender adds to a body. The zero value is fine.
 type SignOptions struct {
 	Now      time.Time   // the signing time; default: now
-	ID       string      // for senders with an id in a header; default: one made from the body, so a second send is a repeat
+	ID       string      // for senders with an id in a header; default: one made from the body and type, so a second send is a repeat
 	Event    string      // for senders with the type in a header; default: a common one
 	Header   http.Header // sent too, in place of what would be filled in
 	RawQuery string      // default: that of public_url
@@ -32,9 +32,6 @@ func (s *Sender) Sign(body []byte, options SignOptions) (*Request, error) {
 	}
 	if options.Now.IsZero() {
 		options.Now = time.Now()
-	}
-	if options.ID == "" {
-		options.ID = "msg_" + hexDigest(body)[:32]
 	}
 	_, ownQuery, _ := strings.Cut(s.publicURL, "?")
 	req := &Request{Method: http.MethodPost, RawQuery: cmp.Or(options.RawQuery, ownQuery), Header: http.Header{}, Body: body}
@@ -69,6 +66,14 @@ func (s *Sender) fillHeaders(req *Request, options SignOptions) {
 	}
 	fill(formatOf(req.Body).ContentType(), "Content-Type")
 	fill(event, headersRead(sourceText(s.preset.Event))...)
+	if options.ID == "" {
+		// One body can be two events, as an order is under Shopify's orders/create and orders/paid.
+		identity := slices.Clip(req.Body)
+		for _, name := range headersRead(sourceText(s.preset.Event)) {
+			identity = append(identity, req.Header.Get(name)...)
+		}
+		options.ID = "msg_" + hexDigest(identity)[:32]
+	}
 	fill(formatStamp(options.Now, "rfc3339"), headersRead(sourceText(s.preset.Time))...)
 	fill(options.ID, headersRead(s.preset.Reference.String())...)
 	for _, at := range s.methods[0].signedPlaces() {
