@@ -93,6 +93,7 @@ func TestReconcileClaimsWithNoServiceRunning(t *testing.T) {
 		require.Equal(t, want, results[0].Found)
 	}
 	require.Contains(t, s.ok("jobs", "--database-url", s.database, "--state", "new"), "evt_old")
+	require.Regexp(t, `RECONCILED .*\nstripe .* 0 +1 +-\n`, s.ok("status", "--database-url", s.database))
 }
 
 func TestReconcileSaysWhatStandsInItsWay(t *testing.T) {
@@ -107,6 +108,7 @@ func TestReconcileSaysWhatStandsInItsWay(t *testing.T) {
 	s.fails(exitFailure, "hookonce.yaml:6", "check", "--connect")
 	got := s.fails(exitFailure, "stripe: the API answered 401", s.reconcile("--json")...)
 	require.Contains(t, decoded[[]reconcile.Result](t, got.stdout)[0].Error, "401")
+	require.Contains(t, s.ok("status", "--database-url", s.database), "the API answered 401")
 
 	store := must(claims.Open(s.database))
 	t.Cleanup(store.Close)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +27,7 @@ func (c *statusCmd) Run(ctx context.Context, env *Env) error {
 	}
 	env.Say("%s, %s", ops.Plural(status.Claims, "claim"), ops.Plural(status.Workers, "worker"))
 	env.Say("Jobs: %s", stateCounts(status.Jobs))
-	err = errors.Join(printSources(env, status), printRoutes(env, status))
+	err = errors.Join(printSources(env, status), printReconciliations(env, status), printRoutes(env, status))
 	if len(status.Warnings) > 0 {
 		env.Say("")
 	}
@@ -67,6 +68,24 @@ func printSources(env *Env, status *ops.Status) error {
 		}
 		table.Row(s.Name, s.Sender, number(s.Claims), number(s.Repeated), number(s.Refused),
 			ago(s.LastNoticeAt, status.At), orDash(strings.Join(secrets, ", ")))
+	}
+	return table.Flush()
+}
+
+func printReconciliations(env *Env, status *ops.Status) error {
+	sources := slices.DeleteFunc(slices.Clone(status.Sources), func(s ops.SourceStatus) bool { return s.Reconciliation == nil })
+	if len(sources) == 0 {
+		return nil
+	}
+	env.Say("")
+	table := env.Table("RECONCILED", "LAST RUN", "LAST SUCCESS", "FOUND", "FOUND IN ALL", "ERROR")
+	for _, s := range sources {
+		r := s.Reconciliation
+		lastRun := ago(r.FinishedAt, status.At)
+		if r.Running {
+			lastRun = "running"
+		}
+		table.Row(s.Name, lastRun, ago(r.SucceededAt, status.At), number(r.Found), number(r.FoundInAll), orDash(r.Error))
 	}
 	return table.Flush()
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -60,6 +61,32 @@ type SourceStatus struct {
 	LastNoticeAt time.Time `json:"last_notice_at,omitzero"`
 	// Secrets are those of the receiver that started last, in the config's order.
 	Secrets []SecretStatus `json:"secrets"`
+	// Reconciliation is absent until a first run has started.
+	Reconciliation *ReconciliationStatus `json:"reconciliation,omitempty"`
+}
+
+// ReconciliationStatus says how the fetching of a source's missed events goes.
+type ReconciliationStatus struct {
+	Running     bool      `json:"running"`
+	FinishedAt  time.Time `json:"finished_at,omitzero"`
+	SucceededAt time.Time `json:"succeeded_at,omitzero"`
+	// Error is why the last finished run failed.
+	Error string `json:"error,omitempty"`
+	// Found counts the missed events of the last run, and FoundInAll those of all runs.
+	Found      int64 `json:"found"`
+	FoundInAll int64 `json:"found_in_all"`
+}
+
+func reconciliationOf(runs []claims.Reconciliation, source int16) *ReconciliationStatus {
+	i := slices.IndexFunc(runs, func(run claims.Reconciliation) bool { return run.SourceID == source })
+	if i < 0 {
+		return nil
+	}
+	run, never := runs[i], &time.Time{}
+	return &ReconciliationStatus{
+		Running: run.Running, FinishedAt: cmp.Or(run.FinishedAt, never).UTC(), SucceededAt: cmp.Or(run.SucceededAt, never).UTC(),
+		Error: run.Error, Found: run.Found, FoundInAll: run.FoundInAll,
+	}
 }
 
 // SecretStatus says when a signing secret last matched, so that an old one can be removed safely.
@@ -111,9 +138,13 @@ func (o *Ops) Status(ctx context.Context) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	runs, err := o.store.Reconciliations(ctx)
+	if err != nil {
+		return nil, err
+	}
 	s := &Status{
 		At: standing.Now.UTC(), Jobs: newCounts(), Workers: standing.Workers, WentBackTo: standing.WentBackTo.UTC(),
-		Sources: mapped(n.Sources, func(source *claims.Source) SourceStatus { return sourceStatus(source, standing, secrets) }),
+		Sources: mapped(n.Sources, func(source *claims.Source) SourceStatus { return sourceStatus(source, standing, secrets, runs) }),
 		Routes:  mapped(n.Routes, func(route *claims.Route) RouteStatus { return routeStatus(route, standing) }),
 	}
 	for _, count := range standing.Jobs {
@@ -126,10 +157,10 @@ func (o *Ops) Status(ctx context.Context) (*Status, error) {
 	return s, nil
 }
 
-func sourceStatus(source *claims.Source, standing *claims.Standing, secrets []claims.SecretUse) SourceStatus {
+func sourceStatus(source *claims.Source, standing *claims.Standing, secrets []claims.SecretUse, runs []claims.Reconciliation) SourceStatus {
 	s := SourceStatus{
 		Name: source.Name, Sender: source.Sender, InConfig: source.InConfig, FirstSeen: source.FirstSeen.UTC(),
-		Jobs: newCounts(), Secrets: []SecretStatus{},
+		Jobs: newCounts(), Secrets: []SecretStatus{}, Reconciliation: reconciliationOf(runs, source.ID),
 	}
 	for _, use := range secrets {
 		if use.SourceID == source.ID {
