@@ -152,6 +152,19 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]Listed, error)
 		ORDER BY page.received_at DESC, page.id DESC`, args)
 }
 
+// Survey is List for a caller that needs nothing of an open job's notice. Where only open states are selected, it
+// saves three look-ups a job.
+func (s *Store) Survey(ctx context.Context, f Filter, limit int) ([]Listed, error) {
+	if len(f.States) == 0 || slices.ContainsFunc(f.States, job.State.Ended) {
+		return s.List(ctx, f, limit)
+	}
+	args := f.arguments()
+	args["limit"] = limit
+	return readRows(ctx, s, byFields(func(l *Listed) []any { return jobFields(&l.Job) }), `
+		SELECT `+jobColumns+` FROM (SELECT * FROM `+f.direct()+` ORDER BY received_at DESC, id DESC LIMIT @limit) j
+		ORDER BY j.received_at DESC, j.id DESC`, args)
+}
+
 // JobCount is the number of jobs that are alike.
 type JobCount struct {
 	SourceID, RouteID int16

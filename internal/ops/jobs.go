@@ -86,15 +86,17 @@ func (o *Ops) listed(ctx context.Context, id int64) (*claims.Listed, error) {
 	return &found[0], nil
 }
 
+type lister func(ctx context.Context, f claims.Filter, limit int) ([]claims.Listed, error)
+
 // walk yields the jobs that match, newest first, up to limit unless that is zero. An error ends it.
-func (o *Ops) walk(ctx context.Context, f claims.Filter, limit int) iter.Seq2[*claims.Listed, error] {
+func walk(ctx context.Context, list lister, f claims.Filter, limit int) iter.Seq2[*claims.Listed, error] {
 	return func(yield func(*claims.Listed, error) bool) {
 		for seen := 0; limit == 0 || seen < limit; seen += pageSize {
 			size := pageSize
 			if limit > 0 {
 				size = min(size, limit-seen)
 			}
-			page, err := o.store.List(ctx, f, size)
+			page, err := list(ctx, f, size)
 			if err != nil {
 				yield(nil, err)
 				return
@@ -118,7 +120,7 @@ func (o *Ops) EachJob(ctx context.Context, s Selector, visit func(Job) error) er
 	if err != nil {
 		return err
 	}
-	for listed, err := range o.walk(ctx, sel.Filter, sel.limit) {
+	for listed, err := range walk(ctx, o.store.List, sel.Filter, sel.limit) {
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (o *Ops) plan(ctx context.Context, sel *selection, objection func(*claims.L
 	p := &Plan{store: o.store, named: len(sel.IDs) > 0, Declined: []Declined{}}
 	counted := grouping{by: []Field{ByState, ByRoute, ByCause}}
 	seen, cut := map[int64]bool{}, false
-	for l, err := range o.walk(ctx, sel.Filter, 0) {
+	for l, err := range walk(ctx, o.store.Survey, sel.Filter, 0) {
 		if err != nil {
 			return nil, err
 		}

@@ -90,7 +90,7 @@ func (r *Restore) count(reached job.State) {
 // eachChunk leaves out the jobs that a worker has started, or a person has released, since the interval was declared.
 func (r *Restore) eachChunk(ctx context.Context, visit func([]claims.Step) error) error {
 	var steps []claims.Step
-	for l, err := range r.ops.walk(ctx, claims.Filter{States: openStates, Until: r.LostUntil}, 0) {
+	for l, err := range walk(ctx, r.ops.store.List, claims.Filter{States: openStates, Until: r.LostUntil}, 0) {
 		if err != nil {
 			return err
 		}
