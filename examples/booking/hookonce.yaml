@@ -39,7 +39,7 @@ routes:
     events: *events
     # A reschedule gives one message, for the new booking.
     when: body.payload.text_reminder_number != null && (event == "invitee.created" || !body.payload.rescheduled)
-    # Nothing is sent for a notice that was skipped above, and "booked" never follows "canceled".
+    # Nothing is sent for a notice that was skipped above, and no message about a booking follows its "Canceled".
     after: booking
     order: *created-then-canceled
     # No `idempotent`: Twilio would send a repeated request's message again. A lost answer waits for a person.

@@ -13,8 +13,8 @@ routes:
   credit-checkout:
     source: stripe
     events: &checkout-events [checkout.session.completed, checkout.session.async_payment_succeeded]
-    # A subscription's checkout has no payment_intent. A bank debit completes its checkout unpaid, and pays days later.
-    when: &paid-checkout body.data.object.mode == "payment" && body.data.object.payment_status == "paid"
+    # A subscription's checkout has no payment_intent, nor has a free one. A bank debit completes unpaid, and pays later.
+    when: &paid-checkout body.data.object.payment_intent != null && body.data.object.payment_status == "paid"
     effect: credit
     once_per: body.data.object.payment_intent
     sql:
