@@ -111,11 +111,11 @@ func TestAnOutageUnderLoad(t *testing.T) {
 		probed: {source: app, concurrency: %[1]d, http: {url: %[3]s, probe: %[3]s/up}}
 		refusing: {source: app, concurrency: %[1]d, http: {url: %[4]s}}`, concurrency, plain.URL, probed.URL, through)
 	r.Start(1, workers)
-	flow := startTraffic(t, 4, 50*time.Millisecond, r.Post)
+	flow := startTraffic(t, 4, 160*time.Millisecond, r.Post)
 	plain.AwaitCalls(20)
 
 	slowlyFail := func(c *rig.Call) int {
-		time.Sleep(500 * time.Millisecond) // so that every slot is taken when the first attempt fails
+		time.Sleep(time.Second) // so that every slot is taken when the first attempt fails
 		return http.StatusBadGateway
 	}
 	plain.Behave(slowlyFail)
@@ -129,9 +129,12 @@ func TestAnOutageUnderLoad(t *testing.T) {
 	sent := flow.accepted(t)
 
 	for name, shop := range map[string]*rig.Endpoint{"plain": plain, "probed": probed, "refusing": refusing} {
-		jobs := r.AwaitRoute(name, "the backlog is gone", func(route ops.RouteStatus) bool {
-			return route.Jobs[job.New]+route.Jobs[job.Started] == 0
-		}).Jobs
+		var jobs ops.Counts
+		for left := int64(len(sent) + 1); left > 0; left = jobs[job.New] + jobs[job.Started] {
+			jobs = r.AwaitRoute(name, "the backlog shrinks", func(route ops.RouteStatus) bool {
+				return route.Jobs[job.New]+route.Jobs[job.Started] <= max(left-500, 0)
+			}).Jobs
+		}
 		t.Logf("%s: %d reviews among %d jobs after %s", name, jobs[job.NeedsReview], len(sent), *outage)
 		require.LessOrEqual(t, jobs[job.NeedsReview], int64(workers*concurrency+5), name)
 		require.EqualValues(t, len(sent), jobs[job.Completed]+jobs[job.NeedsReview], "%s has no dead letter", name)

@@ -22,7 +22,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hookonce/e2e/rig"
-	"hookonce/internal/job"
 	"hookonce/internal/ops"
 	"hookonce/internal/testkit"
 )
@@ -94,14 +93,6 @@ func causes(jobs []ops.Job) map[string]int {
 		counts[j.Cause]++
 	}
 	return counts
-}
-
-func withCause(cause string) func(ops.Job) bool {
-	return func(j ops.Job) bool { return j.Cause == cause }
-}
-
-func inState(state job.State) func(ops.Job) bool {
-	return func(j ops.Job) bool { return j.State == state }
 }
 
 func kinds(detail ops.Detail) (all []string) {

@@ -120,8 +120,8 @@ func TestSkippedNoticesAreJudgedAfreshAndANewRouteIsBackfilled(t *testing.T) {
 	r, shop := parallel(t), rig.NewEndpoint(t)
 	ledger := r.Ledger()
 	r.Routes(`
-		orders: {source: app, when: body.status == "payed", http: {url: %s}}
-		invoices: {source: stripe, events: invoice.payed, http: {url: %[1]s}}`, shop.URL)
+		orders: {source: app, when: body.status == "PAID", http: {url: %s}}
+		invoices: {source: stripe, events: invoice_paid, http: {url: %[1]s}}`, shop.URL)
 	r.Start(1, 1)
 	r.Send(rig.App("order", `"status":"paid"`), rig.App("unwanted", `"status":"open"`), rig.StripeEvent("invoice", "invoice.paid", 1, `{}`))
 	r.Await(rig.Counts{job.Skipped: 3})

@@ -38,7 +38,7 @@ func newShop(t *testing.T, r route, notices map[string]*notice) *shop {
 }
 
 // halfCall is the most that a call takes before its effect, and again after it.
-const halfCall = 80 * time.Millisecond
+const halfCall = 50 * time.Millisecond
 
 func (s *shop) handle(c *rig.Call) int {
 	key := s.notices[c.Reference].key

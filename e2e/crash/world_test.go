@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	concurrency = 16
+	concurrency = 32
 	timeout     = 3 * time.Second
 )
 

@@ -49,7 +49,7 @@ func (r *route) perform(p *plan, sent time.Time) (result job.Result) {
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {
-			logPanic(&r.log, fault).Int64("job", p.Job.ID).Msg("panic in a job")
+			r.logPanic(p.Job.ID, fault)
 			result = job.Result{Outcome: job.Uncertain, Cause: job.CausePanic, Detail: job.Explain(job.CausePanic)}
 		}
 	}()
@@ -74,6 +74,7 @@ func (r *route) logJob(p *plan, after *job.Job) *zerolog.Event {
 	if after.State == job.NeedsReview || after.State == job.DeadLetter {
 		level = zerolog.WarnLevel
 	}
+	//nolint:zerologlint // The caller adds to the line and sends it.
 	return r.log.WithLevel(level).Int64("job", after.ID).Str("source", p.Notice.Source).Str("reference", p.Notice.Reference).
 		Str("verification", p.Proof.String()).Str("state", string(after.State))
 }

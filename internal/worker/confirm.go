@@ -59,7 +59,7 @@ func (r *route) ask(ctx context.Context, p *plan) (confirmation actions.Confirma
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {
-			logPanic(&r.log, fault).Int64("job", p.Job.ID).Msg("panic in a job")
+			r.logPanic(p.Job.ID, fault)
 			confirmation = actions.Confirmation{Detail: job.Explain(job.CausePanic)}
 		}
 	}()

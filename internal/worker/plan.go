@@ -27,7 +27,7 @@ func (r *route) plan(work *claims.Work) (p *plan) {
 	p = &plan{Work: work, token: rand.Int64N(1<<63-1) + 1}
 	defer func() {
 		if fault := recover(); fault != nil {
-			logPanic(&r.log, fault).Int64("job", work.Job.ID).Msg("panic in a job")
+			r.logPanic(work.Job.ID, fault)
 			p.stop(job.DeadLetter, job.CausePanic, "")
 		}
 	}()
@@ -65,7 +65,11 @@ func (p *plan) stop(state job.State, cause, detail string) {
 	p.Stop = &job.Judged{State: state, Cause: cause, Detail: detail, Keys: p.Keys}
 }
 
+func (r *route) logPanic(id int64, fault any) {
+	logPanic(r.log.With().Int64("job", id).Logger(), fault, "panic in a job")
+}
+
 // logPanic leaves out the panic's value, which may quote a payload.
-func logPanic(log *zerolog.Logger, fault any) *zerolog.Event {
-	return log.Error().Str("type", fmt.Sprintf("%T", fault)).Bytes("stack", debug.Stack())
+func logPanic(log zerolog.Logger, fault any, message string) {
+	log.Error().Str("type", fmt.Sprintf("%T", fault)).Bytes("stack", debug.Stack()).Msg(message)
 }
