@@ -237,6 +237,7 @@ func TestAFrozenWorkerDoesNotActLate(t *testing.T) {
 
 	r.Worker()
 	r.Await(rig.Counts{job.NeedsReview: 1})
+	require.Empty(t, shop.Calls(), "it froze before it acted")
 	r.Run("resolve", rig.ID(r.Job()), "--as", "not-done", "--note", "The shop has no such order.")
 	r.Await(rig.Counts{job.Completed: 1})
 	workers[0].Thaw()

@@ -146,7 +146,13 @@ func (s *Service) Kill() {
 }
 
 // Freeze stops it in its tracks, as a suspended machine is, until Thaw.
-func (s *Service) Freeze() { s.process.Load().Signal(syscall.SIGSTOP) }
+func (s *Service) Freeze() {
+	s.rig.t.Helper()
+	s.process.Load().Signal(syscall.SIGSTOP)
+	// Its threads run on until one of them is scheduled to take the signal.
+	_, err := syscall.Wait4(s.PID(), nil, syscall.WUNTRACED, nil)
+	require.NoError(s.rig.t, err)
+}
 
 // Thaw lets a frozen service go on.
 func (s *Service) Thaw() { s.process.Load().Signal(syscall.SIGCONT) }
