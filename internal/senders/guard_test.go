@@ -95,3 +95,17 @@ func TestASignatureIsTiedToOneBody(t *testing.T) {
 	sid, status, _ := bytes.Cut(req.Body, []byte("&"))
 	require.Equal(t, readOne(t, twilio, req).Guard, readOne(t, twilio, withBody(req, []byte(string(status)+"&"+string(sid)))).Guard)
 }
+
+func TestAnUnsignedHeaderCannotAddTypesToAFamily(t *testing.T) {
+	t.Parallel()
+	s := open(t, "sender: github")
+	for body, event := range map[string]string{`{"after":"a"}`: "push", `{"action":"opened"}`: "pull_request.opened"} {
+		req := signed(t, s, body, SignOptions{Event: event})
+		first := readOne(t, s, req)
+		req.Header.Set("X-GitHub-Delivery", "another")
+		req.Header.Set("X-GitHub-Event", req.Header.Get("X-GitHub-Event")+".1.2")
+		again := readOne(t, s, req)
+		require.Equal(t, event, again.Event)
+		require.Equal(t, first.Guard.Fingerprint, again.Guard.Fingerprint)
+	}
+}
