@@ -110,6 +110,26 @@ func (b *budget) keep(s *share) bool {
 	return !s.evicted.Load()
 }
 
+// lend adds n bytes to a kept share, or all that it could ever have if that is less: so the largest body is
+// always admitted when it is alone. If it cannot, the share is freed at once, as in grow.
+func (b *budget) lend(s *share, n int) (lent int, ok bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	lent = min(n, b.largeLimit-s.held)
+	if !b.makeRoom(s.held, lent, s.large) {
+		b.free(s)
+		return 0, false
+	}
+	b.charge(s, lent)
+	return lent, true
+}
+
+func (b *budget) takeBack(s *share, lent int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.charge(s, -lent)
+}
+
 func (b *budget) release(s *share) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -12,6 +12,8 @@ import (
 
 const (
 	defaultMaxBody = 32 << 20
+	// parsedMaxBody is the default where a stranger's body is parsed. It holds 5,000 of Adyen's items at 1 KB each.
+	parsedMaxBody = 6 << 20
 	// largestMaxBody keeps a claim well below the 1 GB that one Postgres message can hold.
 	largestMaxBody = 256 << 20
 )
@@ -20,7 +22,8 @@ const (
 type SourceConfig struct {
 	senders.Config `yaml:",inline"`
 	claims.Lineage `yaml:",inline"`
-	// MaxBody is the largest body that is taken, also once decompressed; at most 256MiB. Default: 32MiB.
+	// MaxBody is the largest body that is taken, also once decompressed; at most 256MiB. Default: 32MiB,
+	// or 6MiB where the body is parsed to verify it.
 	MaxBody setting.Size `yaml:"max_body"`
 	// Rate limits the genuine requests that each receiver takes, such as 100/s. Default: no limit.
 	Rate setting.Rate `yaml:"rate"`
@@ -42,4 +45,9 @@ func (c *SourceConfig) Validate() error {
 	return err
 }
 
-func (c *SourceConfig) maxBody() int { return int(cmp.Or(c.MaxBody, defaultMaxBody)) }
+func (c *SourceConfig) maxBody(parsesFirst bool) int {
+	if parsesFirst {
+		return int(cmp.Or(c.MaxBody, parsedMaxBody))
+	}
+	return int(cmp.Or(c.MaxBody, defaultMaxBody))
+}

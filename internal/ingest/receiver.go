@@ -31,6 +31,7 @@ type Options struct {
 	Metrics *Metrics
 	// MemoryBudget bounds the buffers of all bodies in flight, as sent and as inflated, apart from bodies under
 	// 4 KiB. A quarter is kept for small bodies, and the rest is raised to twice the largest max_body if it is less.
+	// Parsing a body to verify it is charged too.
 	// The copies made for Postgres and uncollected garbage come on top. Default: DefaultMemoryBudget.
 	MemoryBudget setting.Size
 }
@@ -54,6 +55,9 @@ type endpoint struct {
 	config  SourceConfig
 	sender  *senders.Sender // nil if retired
 	limiter *rate.Limiter   // nil without a rate
+	maxBody int
+	// parsesFirst means that verifying a body takes memory too.
+	parsesFirst bool
 	// matched has, for each secret, the Unix time in microseconds of a match that is not recorded yet.
 	matched []atomic.Int64
 	refused refusalCounters
@@ -77,12 +81,14 @@ func NewReceiver(sources map[string]SourceConfig, o Options) (*Receiver, error) 
 		}
 		var err error
 		e.sender, err = senders.New(name, config.Config)
+		e.parsesFirst = err == nil && e.sender.ParsesFirst()
+		e.maxBody = config.maxBody(e.parsesFirst)
 		e.matched = make([]atomic.Int64, len(config.Secrets))
 		e.refused = o.Metrics.refusalsOf(name, badSignature, expired, tooLarge, slowDown, unavailable, incomplete)
 		if config.Rate.Count > 0 {
 			e.limiter = rate.NewLimiter(rate.Every(config.Rate.Interval()), config.Rate.Count)
 		}
-		r.senders, maxBody = append(r.senders, e.sender), max(maxBody, config.maxBody())
+		r.senders, maxBody = append(r.senders, e.sender), max(maxBody, e.maxBody)
 		problems = append(problems, setting.Under(err, "sources", name))
 	}
 	if err := errors.Join(problems...); err != nil {
@@ -145,20 +151,20 @@ func (r *Receiver) serveOtherMethod(w http.ResponseWriter, req *http.Request, e 
 }
 
 func (r *Receiver) servePost(w http.ResponseWriter, req *http.Request, e *endpoint) (answer senders.Answer, bodyRead bool) {
-	in := upload{budget: r.budget, writer: w, limit: e.config.maxBody()}
+	in := upload{budget: r.budget, writer: w, limit: e.maxBody}
 	defer in.release()
 	wire, body, err := in.read(req)
 	if err != nil {
 		return r.refuseBody(e, err), false
 	}
-	return r.receive(w.Header(), req, e, &senders.Request{Method: req.Method, RawQuery: req.URL.RawQuery, Header: req.Header, Wire: wire, Body: body}), true
+	return r.receive(&in, req, e, &senders.Request{Method: req.Method, RawQuery: req.URL.RawQuery, Header: req.Header, Wire: wire, Body: body}), true
 }
 
 func (r *Receiver) refuseBody(e *endpoint, err error) senders.Answer {
 	switch {
 	case errors.Is(err, errTooLarge):
 		return r.refuse(e, tooLarge, sample{cause: fmt.Sprintf(
-			"the body is over max_body (%s), as sent or once decompressed; raise it if the sender's notices are that large", setting.Size(e.config.maxBody()))})
+			"the body is over max_body (%s), as sent or once decompressed; raise it if the sender's notices are that large", setting.Size(e.maxBody))})
 	case errors.Is(err, errBudgetFull):
 		return r.refuse(e, slowDown, sample{cause: err.Error()})
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -169,12 +175,15 @@ func (r *Receiver) refuseBody(e *endpoint, err error) senders.Answer {
 	return incompleteBody
 }
 
-func (r *Receiver) receive(header http.Header, origin *http.Request, e *endpoint, req *senders.Request) senders.Answer {
+func (r *Receiver) receive(in *upload, origin *http.Request, e *endpoint, req *senders.Request) senders.Answer {
 	// Not the request's context: a client that hangs up must not leave a claim half made.
 	ctx, cancel := context.WithTimeout(context.Background(), claimTimeout)
 	defer cancel()
 	now := r.now()
-	verdict := e.sender.Verify(ctx, req, now)
+	verdict, err := e.verify(ctx, in, req, now)
+	if err != nil {
+		return r.refuseBody(e, err)
+	}
 	if verdict.Result == senders.Genuine {
 		e.matched[verdict.Secret].Store(now.UnixMicro())
 	}
@@ -193,10 +202,22 @@ func (r *Receiver) receive(header http.Header, origin *http.Request, e *endpoint
 		return r.refuse(e, badSignature, sample{request: req, judgedAt: now, cause: "no secret matches"})
 	}
 	if e.limiter != nil && !e.limiter.Allow() {
-		header.Set("Retry-After", strconv.Itoa(int((e.config.Rate.Interval()+time.Second-1)/time.Second)))
+		in.writer.Header().Set("Retry-After", strconv.Itoa(int((e.config.Rate.Interval()+time.Second-1)/time.Second)))
 		return r.refuse(e, slowDown, sample{cause: "genuine, but over the source's rate; the sender was asked to try again"})
 	}
 	return r.claim(ctx, e, req, claims.Proof(verdict.Secret+1))
+}
+
+// verify charges the budget for parsing a body that is not yet known to be genuine. One in the free buffer is free here too.
+func (e *endpoint) verify(ctx context.Context, in *upload, req *senders.Request, now time.Time) (senders.Verdict, error) {
+	if e.parsesFirst && in.share != nil {
+		lent, ok := in.budget.lend(in.share, senders.ParseCost(len(req.Body)))
+		if !ok {
+			return senders.Verdict{}, errBudgetFull
+		}
+		defer in.budget.takeBack(in.share, lent)
+	}
+	return e.sender.Verify(ctx, req, now), nil
 }
 
 func (r *Receiver) claim(ctx context.Context, e *endpoint, req *senders.Request, proof claims.Proof) senders.Answer {

@@ -104,6 +104,18 @@ func (r *Reader) SignsBody() bool {
 	return r.methods[0].signs(bodyPiece) && !r.methods[0].fitsOtherBodies
 }
 
+// ParseCost is what Verify allocates, garbage included, for the costliest known bodies of a size, where ParsesFirst.
+// A form of tiny fields costs the most for each byte, but its fields are limited in number.
+func ParseCost(size int) int { return min(100*size, 40*size+24<<20) }
+
+// ParsesFirst reports whether Verify must parse a body, and so parses those of strangers too.
+func (r *Reader) ParsesFirst() bool {
+	inBody := func(at place) bool { return at.path != nil }
+	return r.preset.Builtin == twilioBuiltin || r.preset.Builtin == mercadoPagoBuiltin || slices.ContainsFunc(r.methods, func(m *method) bool {
+		return inBody(m.at) || slices.ContainsFunc(m.signedPlaces(), inBody) || m.signs(timestampPiece) && inBody(*m.stamp)
+	})
+}
+
 // SignsURL reports whether the sender signs the address that it posts to.
 func (r *Reader) SignsURL() bool {
 	return slices.ContainsFunc(r.methods, func(m *method) bool { return m.signs(urlPiece) })

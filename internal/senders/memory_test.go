@@ -1,0 +1,68 @@
+package senders
+
+import (
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// costlyBodies are the shapes that take the most memory to parse, each of about size bytes.
+func costlyBodies(size int) map[string]string {
+	repeated := func(text string) string { return strings.Repeat(text, size/len(text)) }
+	numbered := func(before, after string) string {
+		var all strings.Builder
+		for i := int64(0); all.Len() < size; i++ {
+			all.WriteString(before + strconv.FormatInt(i, 36) + after)
+		}
+		return all.String()
+	}
+	const adyenItem = `{"notificationItems":[{"NotificationRequestItem":{"additionalData":{"hmacSignature":"AAAA"},`
+	return map[string]string{
+		"control characters": "a=+" + repeated("\x01"),
+		"semicolons":         "a=" + repeated(";"),
+		"many fields":        "a=&" + numbered("", "&"),
+		"one field often":    "a=&" + repeated("a&"),
+		"empty keys":         `{` + repeated(`"":0,`) + `"data":{},"signature":{"signature":"00"}}`,
+		"empty keys in item": adyenItem + repeated(`"":0,`) + `"amount":{}}}]}`,
+		"many keys in item":  adyenItem + numbered(`"`, `":0,`) + `"amount":{}}}]}`,
+		"empty items":        `{"notificationItems":[` + repeated(`{"NotificationRequestItem":{}},`) + `{"NotificationRequestItem":{}}]}`,
+	}
+}
+
+// It is not parallel, as it counts the allocations of the whole process.
+func TestVerifyKeepsToItsParseCost(t *testing.T) {
+	for _, size := range []int{16 << 10, 190 << 10, 430 << 10, 1 << 20} {
+		bodies := costlyBodies(size)
+		for _, name := range []string{"adyen", "mailgun", "mercado-pago", "twilio"} {
+			s := open(t, "sender: "+name)
+			sample := signedSample(t, s, "a")
+			for shape, body := range bodies {
+				req := withBody(sample, []byte(body))
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				result(t, s, req)
+				runtime.ReadMemStats(&after)
+				require.LessOrEqual(t, after.TotalAlloc-before.TotalAlloc, uint64(ParseCost(len(body))), "%s, %s, %d bytes", name, shape, size)
+			}
+		}
+	}
+}
+
+func TestWhichSendersParseFirst(t *testing.T) {
+	t.Parallel()
+	parsesFirst := func(lines string) bool { return open(t, "sender: "+lines).ParsesFirst() }
+	require.Equal(t, []string{"adyen", "mailgun", "mercado-pago", "twilio"},
+		slices.DeleteFunc(presetNames(), func(name string) bool { return !parsesFirst(name) }))
+	for signature, want := range map[string]bool{
+		"{header: X-Sig}":                                                      false,
+		"{field: sig, signed: '{header:Nonce}'}":                               true,
+		"{header: X-Sig, signed: '{field:id}'}":                                true,
+		"{header: X-Sig, signed: '{timestamp}{body}', timestamp: {field: at}}": true,
+	} {
+		require.Equal(t, want, parsesFirst("custom\nsignature: "+signature), signature)
+	}
+}
