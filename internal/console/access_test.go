@@ -137,10 +137,18 @@ func TestSessions(t *testing.T) {
 	for _, session := range []string{expired, promoted} {
 		o.stranger().with("Cookie", sessionCookie+"="+session).get("/reviews").leadsTo(t, "/signin?next=%2Freviews")
 	}
-	for _, next := range []string{"https://other.test", "//other.test", `/\other.test`, "/\t/other.test", ""} {
+	for _, next := range []string{"https://other.test", "//other.test", `/\other.test`, "/\t/other.test", "/#/../\t/other.test", "/#/../\n/other.test", ""} {
 		o.stranger().post("/signin", "token", adaToken, "next", next).leadsTo(t, "/")
 	}
 	require.NotContains(t, o.log.String(), adaToken)
+}
+
+func TestOnlyStaticFilesAreServed(t *testing.T) {
+	o := newOffice(t)
+	o.stranger().get("/static/console.css").ok(t)
+	for _, name := range []string{"..%2Fopenapi.json", "%2E%2E%2Ftemplates%2F", "..", "openapi.json"} {
+		require.Contains(t, []int{http.StatusBadRequest, http.StatusNotFound}, o.stranger().get("/static/"+name).Code, name)
+	}
 }
 
 func TestARotatedTokenEndsItsSessions(t *testing.T) {

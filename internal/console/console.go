@@ -74,7 +74,9 @@ func New(config Config, o Options) (*Console, error) {
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
-	router.Get("/static/{file}", http.FileServerFS(files).ServeHTTP)
+	router.Get("/static/{file}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, files, "static/"+chi.URLParam(r, "file"))
+	})
 	router.Get("/signin", c.signInPage)
 	router.Post("/signin", c.signInWithToken)
 	router.Post("/signout", signOut)

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-chi/chi/v5/middleware"
 )
@@ -119,7 +120,9 @@ func askToSignIn(w http.ResponseWriter, r *http.Request) {
 
 // seeOther redirects within the console: anything but a plain path leads to the overview.
 func seeOther(w http.ResponseWriter, r *http.Request, target string) {
-	if _, err := url.Parse(target); err != nil || !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") || strings.Contains(target, `\`) {
+	// A browser reads a backslash as a slash and drops a tab or line end, so either could make "//host".
+	misread := strings.Contains(target, `\`) || strings.ContainsFunc(target, unicode.IsControl)
+	if _, err := url.Parse(target); err != nil || misread || !strings.HasPrefix(target, "/") || strings.HasPrefix(target, "//") {
 		target = "/"
 	}
 	http.Redirect(w, r, target, http.StatusSeeOther)
