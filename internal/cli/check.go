@@ -103,6 +103,9 @@ func (c *checkCmd) examine(ctx context.Context, env *Env, loaded *config.Config,
 	forgetful := catalog.Adopt(loaded.Specs())
 
 	problems, notes := errors.Join(badSigning, badActing, forgetful), unsetSigning
+	for name, route := range loaded.Routes {
+		notes = errors.Join(notes, setting.Under(route.Notes(), "routes", name))
+	}
 	if c.Connect {
 		problems = errors.Join(problems, unsetActing)
 	} else {

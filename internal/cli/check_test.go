@@ -55,6 +55,19 @@ func TestCheckNotesAnUnsetSecretAndRefusesAMalformedOne(t *testing.T) {
 	require.NotContains(t, got.stdout+got.stderr, "hunter2")
 }
 
+func TestCheckNotesAWindowWithNoRoomForARepeat(t *testing.T) {
+	f := newFolder(t, "")
+	for lines, noted := range map[string]bool{
+		"timeout: 2m": true, "timeout: 55s": true, "timeout: 54s": false, "timeout: 2m, on_uncertain: review": false,
+	} {
+		f.write("hookonce.yaml", `sources: {repo: {sender: github, secrets: env:CHECK_TEST_UNSET}}
+routes:
+  ship: {source: repo, http: {url: "http://127.0.0.1/", idempotent: 1m}, `+lines+"}\n")
+		text := f.ok("check")
+		require.Equal(t, noted, strings.Contains(text, "hookonce.yaml:3: routes.ship.timeout: "), text)
+	}
+}
+
 func TestCheckFindsARenameWithoutWriting(t *testing.T) {
 	f := newFolder(t, checkedConfig)
 	url := testkit.Database(t)

@@ -3,6 +3,7 @@ package worker
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -85,8 +86,6 @@ func (c *RouteConfig) Validate() error {
 	bad(!slices.Contains([]string{"", "retry", "review"}, c.OnUncertain), "on_uncertain", "must be retry or review")
 	bad(c.OnUncertain == "retry" && c.Config.SafeFor() == 0, "on_uncertain",
 		"cannot be retry, as a repeat could double the effect; if the destination deduplicates, say so with `idempotent`")
-	bad(c.SafeFor() != 0 && c.SafeFor() <= c.timeout(), "timeout",
-		"is not shorter than `idempotent`, so no repeat could end inside that window; shorten it")
 	if c.When != nil {
 		problems = append(problems, setting.Under(c.When.MustBe(expr.Bool), "when"))
 	}
@@ -97,6 +96,16 @@ func (c *RouteConfig) Validate() error {
 		problems = append(problems, setting.Under(c.Order.validate(), "order"))
 	}
 	return errors.Join(problems...)
+}
+
+// Notes reports what is safe, but unlikely to be meant.
+func (c *RouteConfig) Notes() error {
+	if c.SafeFor() == 0 || c.timeout()+leaseMargin < c.SafeFor() {
+		return nil
+	}
+	return setting.Bad("timeout", fmt.Sprintf(
+		"%s and a margin of %s leave no room for a repeat inside `idempotent`, so every uncertain attempt goes to review; shorten it to have them repeated",
+		c.timeout(), leaseMargin))
 }
 
 func (c *OrderConfig) validate() error {
