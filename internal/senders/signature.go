@@ -89,6 +89,7 @@ type method struct {
 var (
 	holePattern   = regexp.MustCompile(`\{[^{}]*\}`)
 	headerPattern = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
+	dottedTime    = regexp.MustCompile(`\.[0-9]{9,}\.`)
 	plainHoles    = map[string]pieceKind{"body": bodyPiece, "timestamp": timestampPiece, "url": urlPiece, "method": methodPiece}
 	timeFormats   = map[string]bool{"seconds": true, "milliseconds": true, "rfc3339": true}
 )
@@ -107,6 +108,9 @@ func (s Signature) compile() (*method, error) {
 	} else {
 		errs[4] = errors.Join(m.compileSigned(cmp.Or(s.Signed, "{body}")), m.compileTimestamp(s))
 		m.fitsOtherBodies = !m.signs(bodyPiece)
+		if strings.HasSuffix(s.Signed, "}.{timestamp}.{body}") {
+			m.compose = (*method).fillDotted
+		}
 	}
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
@@ -248,4 +252,15 @@ func (m *method) fill(in *incoming, stamp string) []message {
 		return []message{filled, {filled.before, in.Wire, filled.after}}
 	}
 	return []message{filled}
+}
+
+// fillDotted refuses an id that holds a time between dots. Otherwise, where a body holds one, a stranger
+// could cut id.time.body at that later time, and have a new id and body under the same signature.
+func (m *method) fillDotted(in *incoming, stamp string) []message {
+	for _, p := range m.pieces {
+		if p.kind == placePiece && dottedTime.MatchString(in.text(p.at)) {
+			return nil
+		}
+	}
+	return m.fill(in, stamp)
 }
