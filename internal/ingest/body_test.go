@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net"
 	"net/http"
@@ -140,4 +141,15 @@ func TestSimultaneousLargeBodiesDoNotAllStarve(t *testing.T) {
 		require.Equal(t, 10, answers["ordinary "+isAccepted]+answers["ordinary "+isDuplicate], answers)
 		require.Zero(t, r.budgetUsed())
 	}
+}
+
+func TestGitHubsLargestPushIsStoredWhole(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "git: {sender: github}")
+	req := r.sign("git", padded("push", 25<<20))
+	// A claim has a short time limit, which a busy machine can miss.
+	testkit.Eventually(t, "a claim in time", func() bool { return strings.HasPrefix(r.post("git", req), "202 ") })
+	digest := sha256.Sum256(req.Body)
+	require.Equal(t, [][]byte{digest[:]}, query[[]byte](r, "SELECT sha256(body) FROM hookonce.payloads"))
+	require.Zero(t, r.count("claims WHERE flaw <> 0"))
 }
