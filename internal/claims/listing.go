@@ -125,6 +125,7 @@ type Listed struct {
 	EndedAt   time.Time
 	Reference string
 	Event     string
+	Flaw      Flaw
 	Erased    bool
 }
 
@@ -136,7 +137,7 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]Listed, error)
 	args := f.arguments()
 	args["limit"] = limit
 	return readRows(ctx, s, byFields(func(l *Listed) []any {
-		return append(jobFields(&l.Job), nullableTime(&l.EndedAt), &l.Reference, &l.Event, &l.Erased)
+		return append(jobFields(&l.Job), nullableTime(&l.EndedAt), &l.Reference, &l.Event, (*int16)(&l.Flaw), &l.Erased)
 	}), `
 		WITH page AS MATERIALIZED (
 			(SELECT id, received_at FROM `+f.direct()+` ORDER BY received_at DESC, id DESC LIMIT @limit)
@@ -145,7 +146,7 @@ func (s *Store) List(ctx context.Context, f Filter, limit int) ([]Listed, error)
 				SELECT id, received_at FROM `+f.onShelf()+` ORDER BY received_at DESC FETCH FIRST (@limit) ROWS WITH TIES) e
 			ORDER BY received_at DESC, id DESC LIMIT @limit
 		)
-		SELECT `+jobColumns+`, j.ended_at, c.reference, c.event,
+		SELECT `+jobColumns+`, j.ended_at, c.reference, c.event, c.flaw,
 			(SELECT true FROM hookonce.payloads WHERE claim_id = j.claim_id) IS NULL
 		FROM page, LATERAL (SELECT * FROM hookonce.all_jobs WHERE id = page.id LIMIT 1) j,
 			LATERAL (SELECT * FROM hookonce.claims WHERE id = j.claim_id LIMIT 1) c

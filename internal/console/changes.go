@@ -90,7 +90,8 @@ func (c *Console) changeMany(r request, change bulkChange) (ops.Result, error) {
 	if shown.Len() == 0 || shown.Len() > maxBulk {
 		return ops.Result{}, badRequest("A change needs the snapshot of a preview that counted at least one job.")
 	}
-	return c.apply(r, change.Action, change.Note, shown)
+	result, _, err := c.apply(r, change.Action, change.Note, shown)
+	return result, err
 }
 
 // decision is an action on one job, as the person saw it.
@@ -109,7 +110,7 @@ func (c *Console) decide(r request, d decision) (*ops.Detail, error) {
 	if d.State == "" || d.Attempt == nil {
 		return nil, badRequest("A decision names the state and the attempt that it was made about.")
 	}
-	result, err := c.apply(r, d.Action, d.Note, ops.SnapshotOf(seen.ID, d.State, *d.Attempt))
+	result, declined, err := c.apply(r, d.Action, d.Note, ops.SnapshotOf(seen.ID, d.State, *d.Attempt))
 	if err != nil {
 		return nil, err
 	}
@@ -117,26 +118,26 @@ func (c *Console) decide(r request, d decision) (*ops.Detail, error) {
 	switch {
 	case err != nil || result.Changed > 0:
 		return now, err
-	case now.State == d.State && now.Attempt == *d.Attempt:
-		return nil, badRequest("The action %s does not apply to this job, which is %s.", d.Action, now.State)
+	case now.State == d.State && now.Attempt == *d.Attempt && len(declined) > 0:
+		return nil, badRequest("The action %s does not apply to this job: %s.", d.Action, declined[0].Reason)
 	default:
 		return nil, errMovedOn
 	}
 }
 
-func (c *Console) apply(r request, a action, note string, shown ops.Snapshot) (ops.Result, error) {
+func (c *Console) apply(r request, a action, note string, shown ops.Snapshot) (ops.Result, []ops.Declined, error) {
 	if err := checkText(note); err != nil {
-		return ops.Result{}, err
+		return ops.Result{}, nil, err
 	}
 	plan, err := c.plan(r.Context(), a, shown.Selector(), ops.Author{By: r.by.Name, Note: strings.TrimSpace(note)})
 	if err != nil {
-		return ops.Result{}, err
+		return ops.Result{}, nil, err
 	}
 	plan.Narrow(shown)
 	result, err := plan.Apply(r.Context(), nil)
 	result.MovedOn = shown.Len() - result.Changed
 	c.log.Info().Str("operator", r.by.Name).Str("action", string(a)).Int("changed", result.Changed).Msg("decided in the console")
-	return result, err
+	return result, plan.Declined, err
 }
 
 func (c *Console) pause(r request, note string) (*ops.RouteStatus, error) {

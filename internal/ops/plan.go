@@ -23,6 +23,8 @@ type Plan struct {
 	Backfill int `json:"backfill"`
 	// Erased is the number of skipped jobs left out because their payload is erased.
 	Erased int `json:"erased"`
+	// Unwanted is the number of jobs left out because their route no longer takes their notice.
+	Unwanted int `json:"unwanted"`
 	// Declined are the jobs named by id that it cannot change.
 	Declined []Declined `json:"declined"`
 
@@ -63,11 +65,11 @@ func (t target) unchanged(j *job.Job) bool {
 }
 
 // plan counts the selected jobs to which objection has none.
-func (o *Ops) plan(ctx context.Context, sel *selection, objection func(*claims.Listed) string) (*Plan, error) {
+func (o *Ops) plan(ctx context.Context, sel *selection, list lister, objection func(*claims.Listed) string) (*Plan, error) {
 	p := &Plan{store: o.store, named: len(sel.IDs) > 0, Declined: []Declined{}}
 	counted := grouping{by: []Field{ByState, ByRoute, ByCause}}
 	seen, cut := map[int64]bool{}, false
-	for l, err := range walk(ctx, o.store.Survey, sel.Filter, 0) {
+	for l, err := range walk(ctx, list, sel.Filter, 0) {
 		if err != nil {
 			return nil, err
 		}
@@ -86,6 +88,8 @@ func (o *Ops) plan(ctx context.Context, sel *selection, objection func(*claims.L
 			p.Declined = append(p.Declined, Declined{l.ID, reason})
 		case reason == payloadErased:
 			p.Erased++
+		case reason == noLongerTaken:
+			p.Unwanted++
 		}
 	}
 	for _, id := range sel.IDs {

@@ -13,7 +13,11 @@ import (
 	"hookonce/internal/senders"
 )
 
-const payloadErased = "its payload is erased, so it cannot be judged afresh"
+// The reasons for leaving a job out that a Plan counts.
+const (
+	payloadErased = "its payload is erased, so it cannot be judged afresh"
+	noLongerTaken = "its route has left the config, or no longer takes this source or event type; to run it, put that back and restart a service"
+)
 
 // PlanReplay counts the jobs that would run again: dead letters, unless the selector names states or ids. Skipped
 // jobs are judged afresh. With them, each route that it names also gets the stored notices that it never took.
@@ -33,11 +37,16 @@ func (o *Ops) PlanReplay(ctx context.Context, s Selector, author Author) (*Plan,
 	if err != nil {
 		return nil, err
 	}
-	p, err := o.plan(ctx, sel, func(l *claims.Listed) string {
-		if l.State == job.Skipped && l.Erased {
+	p, err := o.plan(ctx, sel, o.store.List, func(l *claims.Listed) string {
+		switch reason, route := replayObjection(l.State), sel.RouteByID(l.RouteID); {
+		case reason != "":
+			return reason
+		case l.State == job.Skipped && l.Erased:
 			return payloadErased
+		case route != nil && !sel.stillTakes(route, l):
+			return noLongerTaken
 		}
-		return replayObjection(l.State)
+		return ""
 	})
 	if err != nil {
 		return nil, err
@@ -61,6 +70,17 @@ func replayObjection(state job.State) string {
 	}
 }
 
+// stillTakes is checked here and not by workers, as one with an older config would skip good jobs in a rolling deploy.
+// A notice that was unreadable was routed by an event type that its claim does not have.
+func (n names) stillTakes(route *claims.Route, l *claims.Listed) bool {
+	return route.InConfig && slices.Contains(route.SourceIDs, l.SourceID) &&
+		(l.Flaw == claims.Unreadable || n.takesEvent(route, l.SourceID, l.Event))
+}
+
+func (n names) takesEvent(route *claims.Route, source int16, event string) bool {
+	return notice.EventMatches(route.Events, event, senders.HasFamilies(n.SourceByID(source).Sender))
+}
+
 func (o *Ops) planBackfill(ctx context.Context, sel *selection, p *Plan) error {
 	room := cmp.Or(sel.limit, math.MaxInt) - p.Count
 	for _, route := range sel.Routes {
@@ -77,8 +97,7 @@ func (o *Ops) planBackfill(ctx context.Context, sel *selection, p *Plan) error {
 				return err
 			}
 			for _, u := range found {
-				takes := notice.EventMatches(route.Events, u.Event, senders.HasFamilies(sel.SourceByID(u.SourceID).Sender))
-				if takes && (u.Routeless || len(f.Causes) == 0) && len(p.routings) < room {
+				if sel.takesEvent(&route, u.SourceID, u.Event) && (u.Routeless || len(f.Causes) == 0) && len(p.routings) < room {
 					p.routings = append(p.routings, claims.Routing{ClaimID: u.ClaimID, RouteID: route.ID})
 				}
 			}

@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"hookonce/internal/claims"
+	"hookonce/internal/job"
+)
+
+func TestReplayLeavesOutWhatTheRouteNoLongerTakes(t *testing.T) {
+	d := newDesk(t)
+	wanted, otherSource, reread := d.arrival(mailRoute), d.arrival(mailRoute), d.arrival(mailRoute)
+	wanted.Event, otherSource.Event, otherSource.SourceID = "order.sent", "order.sent", repoSource
+	reread.Event = ""
+	dead := d.attempt(job.Refused, "http-422", d.accept(wanted, reread, otherSource, d.arrival(mailRoute), d.arrival(refundRoute))...)
+	d.exec("UPDATE hookonce.claims SET flaw = $1 WHERE reference = $2", int16(claims.Unreadable), reread.Reference)
+	skipped := d.skipped(mailRoute)
+
+	specs := deskSpecs()
+	specs.Routes = specs.Routes[:mailRoute]
+	specs.Routes[mailRoute-1].Sources, specs.Routes[mailRoute-1].Events = []string{"shop"}, []string{"order.sent"}
+	must(d.store.Register(d.ctx, specs))
+
+	require.Contains(t, d.ok("replay", "--yes"), "Left out: 3 jobs whose route")
+	require.Equal(t, 1, jsonOf[changeReport](d, "replay", "--state", "skipped", "--yes").Unwanted)
+	d.fails(exitFailure, "no longer takes this source or event type", "replay", skipped)
+	d.requireState(job.New, dead[:2]...)
+	d.requireState(job.DeadLetter, dead[2:]...)
+	d.requireState(job.Skipped, skipped)
+}
