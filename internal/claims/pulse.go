@@ -10,6 +10,15 @@ import (
 // RestoreActor is the name under which routes are paused when the database has gone back in time.
 const RestoreActor = "hookonce (restore detected)"
 
+// windowMargin is the least that must be left of a route's window for it to run on after a restore.
+const windowMargin = time.Minute
+
+// RestoreEndangers reports whether the database has gone back further than the route's destination would recognise
+// a repeat. These are the routes that Beat pauses.
+func (st *Standing) RestoreEndangers(route *Route) bool {
+	return !st.WentBackTo.IsZero() && st.WentBackTo.Add(route.SafeFor).Before(st.Now.Add(windowMargin))
+}
+
 // SawPulse notes a pulse that this database is known to have reached.
 func (s *Store) SawPulse(pulse int64) {
 	for seen := s.pulse.Load(); pulse > seen && !s.pulse.CompareAndSwap(seen, pulse); {
@@ -32,11 +41,11 @@ func (s *Store) Beat(ctx context.Context, worker int64, routes []int16) (pulse i
 				UPDATE hookonce.routes SET paused_at = now(), paused_by = $2,
 					pause_note = 'The database went back in time. Run: hookonce restored --at ' ||
 						to_char(back_to AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS"Z"')
-				FROM before WHERE paused_at IS NULL AND back_to + safe_for < now() + interval '1 minute'
+				FROM before WHERE paused_at IS NULL AND back_to + safe_for < now() + $3::interval
 			)
 			UPDATE hookonce.installation
 			SET pulse = greatest(pulse, $1) + 1, pulse_at = now(), went_back_to = least(went_back_to, back_to)
-			FROM before RETURNING pulse, back_to`, seen, RestoreActor,
+			FROM before RETURNING pulse, back_to`, seen, RestoreActor, windowMargin,
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&pulse, nullableTime(&wentBackTo)) })
 		b.Queue(`
 			INSERT INTO hookonce.workers VALUES ($1, $2, now())

@@ -229,3 +229,20 @@ func TestRestored(t *testing.T) {
 	require.Equal(t, 1, d.count("hookonce.restores"))
 	d.requireState(job.New, unsafe, arrivedSince)
 }
+
+func TestResumeWaitsForRestoredWhoeverPaused(t *testing.T) {
+	d := newDesk(t)
+	d.ok("pause", "ship")
+	d.ok("pause", "credit")
+	d.store.SawPulse(99)
+	_, wentBackTo, err := d.store.Beat(d.ctx, 1, []int16{mailRoute})
+	require.NoError(t, err)
+	d.ok("pause", "mail")
+
+	d.fails(exitUsage, "could repeat effects", "resume", "ship")
+	d.fails(exitUsage, "could repeat effects", "resume", "mail")
+	d.ok("resume", "credit") // its window covers the lost interval
+	d.ok("restored", "--at", stamp(wentBackTo), "--yes")
+	d.ok("resume", "ship")
+	d.ok("resume", "mail")
+}

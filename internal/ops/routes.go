@@ -11,25 +11,25 @@ func (o *Ops) Pause(ctx context.Context, route string, author Author) (*RouteSta
 	if err := author.validate(); err != nil {
 		return nil, err
 	}
-	return o.steer(ctx, route, func(id int16) error { return o.store.Pause(ctx, id, author.By, author.Note) })
+	return o.steer(ctx, route, func(r *claims.Route) error { return o.store.Pause(ctx, r.ID, author.By, author.Note) })
 }
 
 // Resume ends a route's pause and closes its breaker, and returns how the route stands.
 func (o *Ops) Resume(ctx context.Context, route string) (*RouteStatus, error) {
-	return o.steer(ctx, route, func(id int16) error {
+	return o.steer(ctx, route, func(r *claims.Route) error {
 		standing, err := o.store.Standing(ctx)
 		if err != nil {
 			return err
 		}
-		if !standing.WentBackTo.IsZero() && stateOf(standing.Routes, id).PausedBy == claims.RestoreActor {
-			return invalid("%s is paused because the database went back in time, and resuming it could repeat effects; "+
-				"run `hookonce restored --at %s`, which resumes it safely", route, stamp(standing.WentBackTo))
+		if standing.RestoreEndangers(r) {
+			return invalid("the database went back in time, so resuming %s could repeat effects; "+
+				"run `hookonce restored --at %s` first", route, stamp(standing.WentBackTo))
 		}
-		return o.store.Resume(ctx, id)
+		return o.store.Resume(ctx, r.ID)
 	})
 }
 
-func (o *Ops) steer(ctx context.Context, name string, change func(route int16) error) (*RouteStatus, error) {
+func (o *Ops) steer(ctx context.Context, name string, change func(*claims.Route) error) (*RouteStatus, error) {
 	n, err := o.names(ctx)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (o *Ops) steer(ctx context.Context, name string, change func(route int16) e
 	if err != nil {
 		return nil, err
 	}
-	if err := change(route.ID); err != nil {
+	if err := change(route); err != nil {
 		return nil, err
 	}
 	standing, err := o.store.Standing(ctx)
