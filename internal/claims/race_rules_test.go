@@ -151,7 +151,7 @@ func TestRule3DoubtSurvivesALaterRefusal(t *testing.T) {
 	r := newRig(t)
 	id := r.doubted(job.Keys{}).ID
 	r.run(id, job.Keys{}, job.Refused)
-	r.is(id, job.NeedsReview, "test")
+	r.is(id, job.NeedsReview, job.CauseInDoubt)
 }
 
 func TestRule4DoneCompletesAJobFromAnyState(t *testing.T) {

@@ -68,6 +68,22 @@ func TestAReviewWithoutAnAttemptIsWordedAsSuch(t *testing.T) {
 	}
 }
 
+func TestAnExpiredJobInDoubtIsWordedAsInDoubt(t *testing.T) {
+	o := newOffice(t)
+	ada, ids := o.browser(adaToken), o.add(1)
+	o.step(ids, func(job.Job) job.Event { return job.Start{Token: 1, Lease: time.Minute, SafeFor: time.Hour} })
+	o.step(ids, func(job.Job) job.Event { return job.Report{Attempt: 1, Retry: job.Retry{First: 1}} })
+	o.step(ids, func(job.Job) job.Event { return job.Judged{State: job.NeedsReview, Cause: job.CauseExpired} })
+
+	for target, want := range map[string]string{
+		jobPath(ids[0]): "What stopped it: expired", "/reviews": "An earlier attempt may have worked", "/preview?action=done&cause=in-doubt": "It happened",
+	} {
+		page := ada.get(target).ok(t)
+		require.Contains(t, page, want)
+		require.NotRegexp(t, "Nothing was done|for the first time", page)
+	}
+}
+
 func snapshotIn(t *testing.T, page string) string {
 	return found(t, page, `name="snapshot" value="([^"]*)"`)
 }

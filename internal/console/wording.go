@@ -65,6 +65,7 @@ var headlines = map[string]string{
 	"transaction-ended":      "A statement ended the transaction",
 	"bad-secret":             "A secret of the route cannot be used",
 	job.CauseLeaseExpired:    "The worker went silent",
+	job.CauseInDoubt:         "An earlier attempt may have worked",
 	job.CauseIdentical:       "A repeat, or a second event?",
 	job.CauseUnreadable:      "The notice could not be read",
 	job.CauseExpired:         "Too old to run unasked",

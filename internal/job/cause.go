@@ -16,6 +16,7 @@ const (
 	CauseLeaseExpired = "lease-expired"
 	CauseNeverSent    = "never-sent"
 	CausePanic        = "panic"
+	CauseInDoubt      = "in-doubt"
 	CauseRestored     = "restored"
 	CauseConfirmed    = "confirmed"
 	CauseResolved     = "resolved"
@@ -48,11 +49,12 @@ var explanations = map[string]string{
 	CauseExpression: "An expression of the route failed on this notice.",
 	CauseEmptyKey:   "A key of the route is null or empty for this notice.",
 	CauseErased:     "The notice's payload has been erased.",
-	CauseExpired:    "The notice is older than the route's `expires`. Nothing was done.",
+	CauseExpired:    "The notice is older than the route's `expires`.",
 
 	CauseLeaseExpired: "The worker stopped or froze after it started, and reported no outcome.",
-	CauseNeverSent:    "The worker ran out of time before it acted. Nothing was sent.",
+	CauseNeverSent:    "The worker ran out of time before it made this attempt's request.",
 	CausePanic:        "The worker hit a fault of its own in this job.",
+	CauseInDoubt:      "An earlier attempt may have had its effect, and the job cannot be tried again.",
 	CauseRestored:     "The database was restored, and this work may have run in the interval that was lost.",
 	CauseConfirmed:    "The destination confirmed that the effect happened.",
 	CauseResolved:     "A person settled it.",

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -92,6 +93,16 @@ func (j *Job) stop(state State, cause string, now time.Time) {
 	}
 	j.moveTo(NeedsReview, cause)
 	j.DueAt = now
+}
+
+// stopCertain is stop for a step that had no effect itself. Its cause would tell a person that nothing happened, so
+// a job in doubt gets another, and only the entry keeps the step's.
+func (c *Change) stopCertain(state State, cause string, now time.Time) {
+	if c.Job.InDoubt() && cause != string(WindowClosed) && cause != CauseRestored {
+		cause = CauseInDoubt
+		c.Entry.Detail = strings.TrimPrefix(strings.TrimSuffix(c.Entry.Detail, ".")+". An earlier attempt may have had its effect.", ". ")
+	}
+	c.Job.stop(state, cause, now)
 }
 
 func (j *Job) complete(cause string) {

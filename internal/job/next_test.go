@@ -255,3 +255,32 @@ func TestStatesAndVerdictsAreReadAsPeopleTypeThem(t *testing.T) {
 	require.Equal(t, job.WasNotDone, verdict)
 	require.ErrorContains(t, verdict.UnmarshalText([]byte("yes")), "not-done")
 }
+
+func TestAReviewInDoubtNeverHasACauseThatSaysNothingHappened(t *testing.T) {
+	doubted := after(t, fresh, safeStart, report(1, job.Uncertain))
+	retrying := after(t, doubted, safeStart)
+	for _, c := range []struct {
+		job              job.Job
+		event            job.Event
+		cause, stepCause string
+	}{
+		{retrying, lastTry(2, job.NotDone), job.CauseInDoubt, "test"},
+		{retrying, report(2, job.Refused), job.CauseInDoubt, "test"},
+		{doubted, job.Judged{State: job.NeedsReview, Cause: job.CauseExpired}, job.CauseInDoubt, job.CauseExpired},
+		{doubted, job.Judged{State: job.Skipped, Cause: job.CauseWhenFalse}, job.CauseInDoubt, job.CauseWhenFalse},
+		{doubted, job.Judged{State: job.DeadLetter, Cause: job.CauseExpression}, job.CauseInDoubt, job.CauseExpression},
+		{doubted, job.Blocked{Obstacle: job.Stale}, job.CauseInDoubt, "stale"},
+		{retrying, lastTry(2, job.Uncertain), "test", "test"},
+		{doubted, start, "window-closed", "window-closed"},
+		{fresh, job.Start{Token: 7, Lease: lease, LostFrom: now}, job.CauseRestored, job.CauseRestored},
+		{fresh, job.Judged{State: job.NeedsReview, Cause: job.CauseExpired}, job.CauseExpired, job.CauseExpired},
+	} {
+		change, err := job.Next(c.job, c.event, now)
+		require.NoError(t, err)
+		require.Equal(t, job.NeedsReview, change.Job.State)
+		require.Equal(t, []string{c.cause, c.stepCause}, []string{change.Job.Cause, change.Entry.Cause})
+		if c.cause == job.CauseInDoubt {
+			require.Contains(t, change.Entry.Detail, "may have had its effect")
+		}
+	}
+}

@@ -34,12 +34,12 @@ func (e Report) apply(c *Change, now time.Time) error {
 		j.complete(result.Cause)
 		c.Health = Healthy
 	case running:
-		e.fail(j, now)
+		e.fail(c, now)
 		c.Health = e.health(j)
 	case result.Outcome != Uncertain && !j.State.Ended() && slices.Contains(j.Doubts, e.Attempt):
 		j.clearDoubt(e.Attempt)
 		if j.State == NeedsReview && !j.InDoubt() {
-			e.fail(j, now)
+			e.fail(c, now)
 		}
 	default:
 		return ErrMovedOn
@@ -47,8 +47,8 @@ func (e Report) apply(c *Change, now time.Time) error {
 	return nil
 }
 
-func (e Report) fail(j *Job, now time.Time) {
-	result := e.Result
+func (e Report) fail(c *Change, now time.Time) {
+	j, result := &c.Job, e.Result
 	if result.Outcome == Uncertain {
 		j.addDoubt(e.Attempt)
 	}
@@ -58,11 +58,14 @@ func (e Report) fail(j *Job, now time.Time) {
 	}
 	due := now.Add(max(e.Retry.delay(j.Failures, e.Jitter), min(result.RetryAfter, maxRetryAfter)))
 	spent := !free && (result.Outcome == Refused || int(j.Failures) >= e.Retry.attempts())
-	if spent || j.InDoubt() && !due.Before(j.SafeUntil) {
-		j.stop(DeadLetter, result.Cause, now)
-		return
+	switch {
+	case !spent && (!j.InDoubt() || due.Before(j.SafeUntil)):
+		j.runAt(due, result.Cause)
+	case result.Outcome == Uncertain:
+		j.stop(NeedsReview, result.Cause, now)
+	default:
+		c.stopCertain(DeadLetter, result.Cause, now)
 	}
-	j.runAt(due, result.Cause)
 }
 
 func (e Report) health(after *Job) Health {

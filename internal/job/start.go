@@ -131,9 +131,9 @@ func (e Judged) apply(c *Change, now time.Time) error {
 }
 
 func (c *Change) judge(state State, cause, detail string, now time.Time) {
-	c.Job.stop(state, cause, now)
 	// A plain skip is common and its cause says it all, so it costs no row of history.
-	if c.Job.State != Skipped || detail != "" {
+	if state != Skipped || c.Job.InDoubt() || detail != "" {
 		c.Entry = Entry{Kind: JudgedEntry, Attempt: c.Job.Attempt, Cause: cause, Detail: cmp.Or(detail, Explain(cause))}
 	}
+	c.stopCertain(state, cause, now)
 }

@@ -107,6 +107,9 @@ func explanation(l *claims.Listed, story *claims.Story) string {
 		return fmt.Sprintf("%s Job %d did it.", general, story.EffectHolder)
 	}
 	for _, entry := range slices.Backward(story.History) {
+		if l.Cause == job.CauseInDoubt && entry.State == job.NeedsReview && entry.Cause != "" {
+			return fmt.Sprintf("%s What stopped it: %s.", general, entry.Cause)
+		}
 		if entry.Kind != job.DecisionEntry && entry.Cause == l.Cause && entry.Detail != general {
 			return sentences(general, entry.Detail)
 		}
