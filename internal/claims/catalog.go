@@ -24,6 +24,9 @@ type Identity struct {
 // FirstName is the name that goes into keys.
 func (i *Identity) FirstName() string { return i.Names[0] }
 
+// Rekeyed reports whether its keys have been made in more than one way.
+func (i *Identity) Rekeyed() bool { return len(i.KeyRules) > 1 }
+
 // Source is a source that this installation has known.
 type Source struct {
 	Identity

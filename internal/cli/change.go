@@ -149,6 +149,9 @@ func preview(tell *Env, plan *ops.Plan) error {
 	if plan.Erased > 0 {
 		tell.Say("Left out: %s whose payload is erased.", ops.Plural(plan.Erased, "skipped job"))
 	}
+	if plan.Twins > 0 {
+		tell.Say("Left out: %s that could repeat an effect since a rekey.", ops.Plural(plan.Twins, "skipped twin"))
+	}
 	if plan.Unwanted > 0 {
 		tell.Say("Left out: %s whose route has left the config, or no longer takes that source or event type.", ops.Plural(plan.Unwanted, "job"))
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,4 +30,24 @@ func TestReplayLeavesOutWhatTheRouteNoLongerTakes(t *testing.T) {
 	d.requireState(job.New, dead[:2]...)
 	d.requireState(job.DeadLetter, dead[2:]...)
 	d.requireState(job.Skipped, skipped)
+}
+
+func TestReplayLeavesOutTwinsAfterARekey(t *testing.T) {
+	d := newDesk(t)
+	twins, unwanted := d.add(refundRoute, 2), d.skipped(refundRoute)
+	d.happen(job.Blocked{Obstacle: job.EffectDone}, twins[0])
+	d.happen(job.Blocked{Obstacle: job.EffectRejected}, twins[1])
+	require.Equal(t, 3, jsonOf[changeReport](d, "replay", "--state", "skipped", "--dry-run").Count)
+
+	specs := deskSpecs()
+	specs.Routes[refundRoute-1].OncePer = "body.other"
+	_, refusal := d.store.Register(d.ctx, specs)
+	specs.Routes[refundRoute-1].Rekey = regexp.MustCompile(`k[0-9a-f]{8}`).FindString(refusal.Error())
+	must(d.store.Register(d.ctx, specs))
+
+	require.Contains(t, d.ok("replay", "--state", "skipped", "--yes"), "Left out: 2 skipped twins")
+	d.fails(exitFailure, "could do it again", "replay", twins[0])
+	d.requireState(job.Skipped, twins...)
+	d.ok("replay", twins[0], "--cause", "effect-done")
+	d.requireState(job.New, unwanted, twins[0])
 }

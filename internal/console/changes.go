@@ -30,6 +30,8 @@ func (c *Console) plan(ctx context.Context, a action, s ops.Selector, author ops
 	switch {
 	case !slices.Contains(actions, a):
 		return nil, badRequest("The action must be one of %v.", actions)
+	case a == replay && slices.ContainsFunc(s.Causes, job.SettledByTwin):
+		return nil, badRequest("Replaying twins by their cause can repeat effects, so only the command hookonce replay does it.")
 	case a == replay:
 		return c.ops.PlanReplay(ctx, s, author)
 	case a == confirm:

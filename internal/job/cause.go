@@ -39,6 +39,11 @@ const (
 	WindowClosed   Obstacle = "window-closed"
 )
 
+// SettledByTwin reports whether the cause says that another job settled the effect.
+func SettledByTwin(cause string) bool {
+	return cause == string(EffectDone) || cause == string(EffectRejected)
+}
+
 var explanations = map[string]string{
 	CauseNoRoute:    "No route takes this event type from this source.",
 	CauseUnreadable: "The signature is genuine, but the body or its reference could not be read.",

@@ -25,6 +25,8 @@ type Plan struct {
 	Erased int `json:"erased"`
 	// Unwanted is the number of jobs left out because their route no longer takes their notice.
 	Unwanted int `json:"unwanted"`
+	// Twins is the number of skipped twins left out because their route's keys have changed.
+	Twins int `json:"twins"`
 	// Declined are the jobs named by id that it cannot change.
 	Declined []Declined `json:"declined"`
 
@@ -90,6 +92,8 @@ func (o *Ops) plan(ctx context.Context, sel *selection, list lister, objection f
 			p.Erased++
 		case reason == noLongerTaken:
 			p.Unwanted++
+		case reason == rekeyedTwin:
+			p.Twins++
 		}
 	}
 	for _, id := range sel.IDs {

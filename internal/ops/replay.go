@@ -17,6 +17,8 @@ import (
 const (
 	payloadErased = "its payload is erased, so it cannot be judged afresh"
 	noLongerTaken = "its route has left the config, or no longer takes this source or event type; to run it, put that back and restart a service"
+	rekeyedTwin   = "another job settled its effect, and since the route's `rekey` a replay could do it again; " +
+		"if the old key was wrong, run `hookonce replay` with the job's cause as --cause"
 )
 
 // PlanReplay counts the jobs that would run again: dead letters, unless the selector names states or ids. Skipped
@@ -45,6 +47,8 @@ func (o *Ops) PlanReplay(ctx context.Context, s Selector, author Author) (*Plan,
 			return payloadErased
 		case route != nil && !sel.stillTakes(route, l):
 			return noLongerTaken
+		case route != nil && route.Rekeyed() && job.SettledByTwin(l.Cause) && !slices.Contains(s.Causes, l.Cause):
+			return rekeyedTwin
 		}
 		return ""
 	})
