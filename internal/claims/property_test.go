@@ -209,6 +209,9 @@ func (w *world) moves() []func() {
 	if len(w.ids) > 0 {
 		m := w.jobs[draw(w, w.ids...)]
 		moves = append(moves, func() { w.bid(m, draw(w, m.views...)) }, func() { w.stepFrom(draw(w, m.views...), job.Judged{State: job.Skipped}) })
+		if seen := m.now(); seen.State == job.New {
+			moves = append(moves, func() { w.soon(func() { w.stepFrom(seen, job.Resolve{Decision: rigDecision(seen), As: job.Reject}) }) })
+		}
 	}
 	return moves
 }

@@ -246,3 +246,35 @@ func TestResumeWaitsForRestoredWhoeverPaused(t *testing.T) {
 	d.ok("resume", "ship")
 	d.ok("resume", "mail")
 }
+
+func TestRejectingNewJobsClearsARemovedRoute(t *testing.T) {
+	d := newDesk(t)
+	ids, follower, twin := d.add(refundRoute, 3), d.add(shipRoute, 1)[0], d.add(creditRoute, 1)[0]
+	doubted, started := ids[1], ids[2]
+	keys := job.Keys{Effect: job.BusinessKey("money-back", "1"), Order: job.OrderKey("line", "1"), OrderBy: "1"}
+	inLine := job.Keys{Order: keys.Order, OrderBy: "2"}
+	d.happen(job.Start{Token: 1, Lease: time.Minute, SafeFor: time.Hour, Keys: keys}, doubted)
+	d.report(job.Result{Outcome: job.Uncertain}, doubted)
+	d.start(started, job.Keys{})
+	d.start(follower, inLine)
+	specs := deskSpecs()
+	specs.Routes = specs.Routes[:mailRoute]
+	must(d.store.Register(d.ctx, specs))
+	require.Contains(t, d.ok("status"), "hookonce resolve --route refund --state new --as rejected")
+
+	require.Contains(t, d.ok("resolve", "--route", "refund", "--as", "rejected", "--note", "x", "--yes"), "Nothing to resolve")
+	d.fails(exitFailure, "only be resolved as rejected", "resolve", doubted, "--as", "done", "--note", "x")
+	d.fails(exitFailure, "it is started", "resolve", started, "--as", "rejected", "--note", "x")
+	d.ok("resolve", "--route", "refund", "--state", "new", "--as", "rejected", "--note", "route removed", "--yes")
+	d.requireState(job.Rejected, ids[:2]...)
+
+	require.Equal(t, []job.Obstacle{"", job.EffectRejected},
+		must(d.store.Foresee(d.ctx, []job.Job{{ID: follower, Keys: inLine}, {ID: twin, Keys: job.Keys{Effect: keys.Effect}}})))
+}
+
+func TestANewJobInDoubtIsNotRejectedBeforeItsKeyIsKnown(t *testing.T) {
+	d := newDesk(t)
+	id := d.add(refundRoute, 1)[0]
+	d.ok("restored", "--at", "1h", "--yes")
+	d.fails(exitFailure, "must first find its key", "resolve", id, "--as", "rejected", "--note", "x")
+}

@@ -17,7 +17,7 @@ type resolveCmd struct {
 }
 
 func (*resolveCmd) Help() string {
-	return `Takes reviews. --as rejected also takes the dead letters that you name by id, --state, --cause, --reference or --key.`
+	return `Takes reviews. --as rejected also takes the dead letters that you name by id, --state, --cause, --reference or --key, and the new jobs that you name by id or --state new.`
 }
 
 func (c *resolveCmd) Run(ctx context.Context, env *Env) error {

@@ -44,7 +44,7 @@ func (d Decision) record(c *Change, outcome string) error {
 	return nil
 }
 
-// Resolve settles a review, or rejects a dead letter.
+// Resolve settles a review, or rejects a dead letter or a job that waits to run.
 type Resolve struct {
 	Decision
 	As Verdict
@@ -52,7 +52,7 @@ type Resolve struct {
 
 // Settles reports whether the verdict can be given on a job in this state.
 func (v Verdict) Settles(state State) bool {
-	return state == NeedsReview || state == DeadLetter && v == Reject
+	return state == NeedsReview || (state == DeadLetter || state == New) && v == Reject
 }
 
 func (e Resolve) apply(c *Change, now time.Time) error {

@@ -93,12 +93,13 @@ func TestStateDiagram(t *testing.T) {
 	}{
 		"new": {fresh, moves{
 			"start": job.Started, "when false": job.Skipped, "bad expr": job.DeadLetter, "effect done": job.Skipped,
-			"stale": job.Skipped, "paused": job.New, "done": job.Completed,
+			"stale": job.Skipped, "paused": job.New, "done": job.Completed, "as rejected": job.Rejected,
 		}},
-		"new, in backoff": {job.Job{State: job.New, Attempt: 1, DueAt: now.Add(time.Hour)}, moves{"done": job.Completed}},
+		"new, in backoff": {job.Job{State: job.New, Attempt: 1, DueAt: now.Add(time.Hour)}, moves{"done": job.Completed, "as rejected": job.Rejected}},
 		"new, in doubt": {after(t, safe, job.LeaseExpired{}), moves{
 			"start": job.Started, "when false": job.NeedsReview, "bad expr": job.NeedsReview, "effect done": job.Completed,
 			"stale": job.NeedsReview, "paused": job.New, "done": job.Completed, "not done": job.New, "used up": job.New, "refused": job.New,
+			"as rejected": job.Rejected,
 		}},
 		"started": {started, moves{
 			"done": job.Completed, "not done": job.New, "used up": job.DeadLetter, "refused": job.DeadLetter,

@@ -60,10 +60,10 @@ type target struct {
 	state            job.State
 }
 
-// unchanged lets a review's version move, as each round of `confirm` counts it up. A dead letter that was replayed and
-// failed again before any attempt differs in its version alone.
+// unchanged lets the version of a review or a new job move, as each round of `confirm` and each dispatch counts it up.
+// A dead letter that was replayed and failed again before any attempt differs in its version alone.
 func (t target) unchanged(j *job.Job) bool {
-	return j.State == t.state && j.Attempt == t.attempt && (j.State == job.NeedsReview || j.Version == t.version)
+	return j.State == t.state && j.Attempt == t.attempt && (j.State == job.NeedsReview || j.State == job.New || j.Version == t.version)
 }
 
 // plan counts the selected jobs to which objection has none.

@@ -18,7 +18,7 @@ type Resolution struct {
 }
 
 // PlanResolve counts the reviews that a verdict would settle. A rejection also takes dead letters when the
-// selector names their state, their cause or the jobs themselves.
+// selector names their state, their cause or the jobs themselves, and new jobs when it names their state or ids.
 func (o *Ops) PlanResolve(ctx context.Context, s Selector, r Resolution) (*Plan, error) {
 	if err := r.validate(s); err != nil {
 		return nil, err
@@ -36,6 +36,9 @@ func (o *Ops) PlanResolve(ctx context.Context, s Selector, r Resolution) (*Plan,
 	p, err := o.plan(ctx, sel, o.store.Survey, func(l *claims.Listed) string {
 		if r.As.Settles(l.State) && r.Attempt != nil && *r.Attempt != l.Attempt {
 			return fmt.Sprintf("it is at attempt %d, not %d; look at it again", l.Attempt, *r.Attempt)
+		}
+		if route := sel.RouteByID(l.RouteID); l.State == job.New && l.InDoubt() && !l.KeyFrozen() && route.SharesKeys && route.InConfig {
+			return "it may have run before a restore, and a worker must first find its key, or a twin could repeat the effect"
 		}
 		return r.objection(l.State)
 	})
@@ -70,6 +73,8 @@ func (r *Resolution) objection(state job.State) string {
 		return ""
 	case state == job.DeadLetter:
 		return "a dead letter was certainly not done; run it again with `hookonce replay`, or resolve it as rejected"
+	case state == job.New:
+		return "it is new and waits to run, so it can only be resolved as rejected"
 	default:
 		return fmt.Sprintf("it is %s, and only a review or a dead letter waits for a verdict", state)
 	}

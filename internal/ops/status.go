@@ -234,6 +234,8 @@ func (s *Status) warnings() []string {
 	warn(s.Workers == 0 && len(s.Routes) > 0, "No worker is running, so jobs wait in new. Start one.")
 	for _, r := range s.Routes {
 		warn(r.Unserved && s.Workers > 0, "No worker serves the route %s. Start one whose config has it.", r.Name)
+		warn(r.Unserved && !r.InConfig, "The route %s has left the config, and its jobs may hold up others. If it is gone for good, run: "+
+			"hookonce resolve --route %s --state new --as rejected --note TEXT", r.Name, r.Name)
 		warn(r.Paused, "The route %s is paused. To go on, run: hookonce resume %s", r.Name, r.Name)
 		warn(r.WaitsForResume, "The breaker of %s has stopped probing. Mend its destination, then run: hookonce resume %s", r.Name, r.Name)
 		warn(r.BreakerOpen && !r.WaitsForResume, "The breaker of %s is open: its destination keeps failing. It closes when a probe succeeds.", r.Name)
