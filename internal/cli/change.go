@@ -146,6 +146,10 @@ func preview(tell *Env, plan *ops.Plan) error {
 	if plan.Backfill > 0 {
 		tell.Say("Backfill: %s for stored notices that the route never took.", ops.Plural(plan.Backfill, "new job"))
 	}
+	for _, route := range plan.Backfillable {
+		tell.Say("Not included: stored notices that %s matches but only other routes took. To count them: hookonce replay --state skipped --route %s --dry-run",
+			route, route)
+	}
 	if plan.Erased > 0 {
 		tell.Say("Left out: %s whose payload is erased.", ops.Plural(plan.Erased, "skipped job"))
 	}

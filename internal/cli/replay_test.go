@@ -51,3 +51,16 @@ func TestReplayLeavesOutTwinsAfterARekey(t *testing.T) {
 	d.ok("replay", twins[0], "--cause", "effect-done")
 	d.requireState(job.New, unwanted, twins[0])
 }
+
+func TestPlainReplayNamesTheRoutesThatCouldBeBackfilled(t *testing.T) {
+	d := newDesk(t)
+	otherEvent := d.arrival(shipRoute, creditRoute, refundRoute)
+	otherEvent.Event = "invoice.paid"
+	d.accept(otherEvent, d.arrival())
+	require.Empty(t, jsonOf[changeReport](d, "replay", "--state", "skipped", "--dry-run").Backfillable)
+
+	d.accept(d.arrival(shipRoute, creditRoute, refundRoute))
+	require.Equal(t, []string{"mail"}, jsonOf[changeReport](d, "replay", "--state", "skipped", "--dry-run").Backfillable)
+	require.Contains(t, d.ok("replay", "--state", "skipped", "--yes"), "hookonce replay --state skipped --route mail")
+	require.Empty(t, d.listed("--route", "mail"))
+}

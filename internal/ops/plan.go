@@ -21,6 +21,8 @@ type Plan struct {
 	Groups []Group `json:"groups"`
 	// Backfill is the part of Count that it would add, for stored notices that a route never took.
 	Backfill int `json:"backfill"`
+	// Backfillable are the routes that would get jobs for recent notices if the selector named them.
+	Backfillable []string `json:"backfillable,omitempty"`
 	// Erased is the number of skipped jobs left out because their payload is erased.
 	Erased int `json:"erased"`
 	// Unwanted is the number of jobs left out because their route no longer takes their notice.

@@ -58,7 +58,11 @@ func (o *Ops) PlanReplay(ctx context.Context, s Selector, author Author) (*Plan,
 	p.author, p.event = author, func(j *job.Job) job.Event { return job.Replay{Decision: author.decision(j)} }
 	// A notice without a job has no id and no key yet, and no cause but that no route took it.
 	if slices.Contains(s.States, job.Skipped) && len(s.IDs)+len(s.Keys) == 0 && (len(s.Causes) == 0 || slices.Contains(s.Causes, job.CauseNoRoute)) {
-		err = o.planBackfill(ctx, sel, p)
+		if len(s.Routes)+len(s.Causes) == 0 {
+			p.Backfillable, err = o.backfillable(ctx, sel)
+		} else {
+			err = o.planBackfill(ctx, sel, p)
+		}
 	}
 	return p, err
 }
@@ -91,10 +95,7 @@ func (o *Ops) planBackfill(ctx context.Context, sel *selection, p *Plan) error {
 		if !slices.Contains(sel.RouteIDs, route.ID) || !route.InConfig {
 			continue
 		}
-		f := sel.Filter
-		f.SourceIDs = slices.DeleteFunc(slices.Clone(route.SourceIDs), func(id int16) bool {
-			return len(sel.SourceIDs) > 0 && !slices.Contains(sel.SourceIDs, id)
-		})
+		f := sel.onSourcesOf(&route)
 		for before := int64(math.MaxInt64); before != 0 && len(p.routings) < room; {
 			found, next, err := o.store.Unrouted(ctx, route.ID, f, before, pageSize)
 			if err != nil {
@@ -112,4 +113,32 @@ func (o *Ops) planBackfill(ctx context.Context, sel *selection, p *Plan) error {
 	p.Backfill = len(p.routings)
 	p.Count += p.Backfill
 	return nil
+}
+
+// hintDepth is how many of the newest stored notices backfillable looks at.
+const hintDepth = 2000
+
+// backfillable names the routes that missed a notice which another route took. No skipped job stands for those.
+func (o *Ops) backfillable(ctx context.Context, sel *selection) (routes []string, err error) {
+	for _, route := range sel.Routes {
+		if !route.InConfig {
+			continue
+		}
+		found, _, err := o.store.Unrouted(ctx, route.ID, sel.onSourcesOf(&route), math.MaxInt64, hintDepth)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(found, func(u claims.Unrouted) bool { return !u.Routeless && sel.takesEvent(&route, u.SourceID, u.Event) }) {
+			routes = append(routes, route.Name)
+		}
+	}
+	return routes, nil
+}
+
+func (sel *selection) onSourcesOf(route *claims.Route) claims.Filter {
+	f := sel.Filter
+	f.SourceIDs = slices.DeleteFunc(slices.Clone(route.SourceIDs), func(id int16) bool {
+		return len(sel.SourceIDs) > 0 && !slices.Contains(sel.SourceIDs, id)
+	})
+	return f
 }
