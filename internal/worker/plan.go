@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime/debug"
@@ -58,6 +59,52 @@ func (r *route) screen(p *plan, now time.Time) {
 		p.stop(job.NeedsReview, job.CauseIdentical, "")
 	case expires > 0 && now.Sub(j.ReceivedAt) > expires && (j.ReleasedAt.IsZero() || j.ReleasedAt.Sub(j.ReceivedAt) <= expires):
 		p.stop(job.NeedsReview, job.CauseExpired, "")
+	}
+}
+
+// sift holds the plans that end here, and returns the rest. A twin whose effect is done needs no review.
+func (r *route) sift(ctx context.Context, plans []*plan, hold func(*plan, job.Event)) (runnable []*plan, ok bool) {
+	var twins []job.Job
+	for _, p := range plans {
+		if p.mayBeSparedReview() {
+			// Without its route and its other keys, only the effect can stand in its way.
+			twins = append(twins, job.Job{ID: p.Job.ID, Keys: job.Keys{Effect: p.Keys.Effect}})
+		}
+	}
+	var obstacles []job.Obstacle
+	if len(twins) > 0 && !r.worker.persist(ctx, "look for done effects", func() (err error) {
+		obstacles, err = r.worker.store.Foresee(ctx, twins)
+		return err
+	}) {
+		return nil, false
+	}
+	runnable = plans[:0]
+	for _, p := range plans {
+		var obstacle job.Obstacle
+		if p.mayBeSparedReview() {
+			obstacle, obstacles = obstacles[0], obstacles[1:]
+		}
+		switch {
+		case obstacle == job.EffectDone:
+			hold(p, job.Blocked{Obstacle: obstacle, Keys: p.Keys})
+		case p.Stop != nil:
+			hold(p, *p.Stop)
+		default:
+			runnable = append(runnable, p)
+		}
+	}
+	return runnable, true
+}
+
+// mayBeSparedReview is true of a job with twins that age or doubt could send to review before its key is looked at.
+func (p *plan) mayBeSparedReview() bool {
+	switch {
+	case p.Keys.Effect.IsZero():
+		return false
+	case p.Stop != nil:
+		return p.Stop.Cause == job.CauseExpired
+	default:
+		return p.Job.InDoubt() || !p.LostFrom.IsZero()
 	}
 }
 

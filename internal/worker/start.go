@@ -41,11 +41,11 @@ func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, se
 			continue
 		}
 		p := r.plan(&work[i])
-		if r.screen(p, now); p.Stop != nil {
-			hold(p, *p.Stop)
-		} else {
-			runnable = append(runnable, p)
-		}
+		r.screen(p, now)
+		runnable = append(runnable, p)
+	}
+	if runnable, settled = r.sift(ctx, runnable, hold); !settled {
+		return 0, false
 	}
 	if r.config.Rate.Count > 0 && len(runnable) > 0 {
 		if runnable, settled = r.pace(ctx, runnable, queued, hold); !settled {

@@ -222,6 +222,30 @@ func TestAStartWhoseAnswerIsLostActsOnce(t *testing.T) {
 	<-lost
 }
 
+func TestATwinWhoseEffectIsDoneNeedsNoReview(t *testing.T) {
+	t.Parallel()
+	for cause, mishap := range map[string]string{
+		job.CauseExpired:  `UPDATE hookonce.jobs SET received_at = received_at - interval '2 hours'`,
+		job.CauseRestored: `INSERT INTO hookonce.restores (lost_until, lost_from, actor) VALUES (now(), now() - interval '1 hour', 'ada')`,
+	} {
+		t.Run(cause, func(t *testing.T) {
+			t.Parallel()
+			url := testkit.Database(t)
+			r, db := newRig(t, url, "once_per: reference, expires: 1h", script(func(string, string) {})), testkit.Pool(t, url)
+			r.accept("other", "twin")
+			_, err := db.Exec(t.Context(), `INSERT INTO hookonce.effects VALUES ($1::text::uuid, NULL, 'done')`, job.BusinessKey("act", "twin").String())
+			require.NoError(t, err)
+			_, err = db.Exec(t.Context(), mishap)
+			require.NoError(t, err)
+			r.run()
+
+			jobs := r.settled()
+			require.Equal(t, []job.State{job.Skipped, job.NeedsReview}, []job.State{jobs["twin"].State, jobs["other"].State})
+			require.Equal(t, []string{string(job.EffectDone), cause}, []string{jobs["twin"].Cause, jobs["other"].Cause})
+		})
+	}
+}
+
 func TestRunLeavesNoGoroutineBehind(t *testing.T) {
 	before := goleak.IgnoreCurrent()
 	t.Cleanup(func() {
