@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"hookonce/internal/job"
+	"hookonce/internal/setting"
 )
 
 var now = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -243,6 +244,23 @@ func TestRestored(t *testing.T) {
 		require.Equal(t, c.want, change.Job.State, name)
 		require.Equal(t, err == nil, change.Job.InDoubt(), name)
 	}
+}
+
+func TestARestoreAddsNoDoubtWhereARepeatIsAlwaysSafe(t *testing.T) {
+	restored := job.Restored{LostFrom: now.Add(-time.Hour), SafeFor: time.Duration(setting.Forever)}
+	bid := job.Start{Token: 7, Lease: lease, SafeFor: restored.SafeFor, LostFrom: restored.LostFrom}
+	told := after(t, fresh, restored)
+	require.Equal(t, job.Skipped, after(t, told, job.Judged{State: job.Skipped, Cause: job.CauseWhenFalse}).State)
+	dead := after(t, told, bid, report(1, job.Refused))
+	require.Equal(t, job.DeadLetter, dead.State)
+	for _, leftAlone := range []job.Job{told, dead} {
+		_, err := job.Next(leftAlone, restored, now)
+		require.ErrorIs(t, err, job.ErrMovedOn)
+	}
+
+	interrupted := after(t, fresh, bid, restored)
+	require.Equal(t, job.New, interrupted.State)
+	require.Equal(t, []int32{1}, interrupted.Doubts, "its own attempt has no outcome")
 }
 
 func TestStatesAndVerdictsAreReadAsPeopleTypeThem(t *testing.T) {

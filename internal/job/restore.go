@@ -3,6 +3,8 @@ package job
 import (
 	"slices"
 	"time"
+
+	"hookonce/internal/setting"
 )
 
 // lostAttempt stands for whatever attempts a restore erased from the record. No worker can report on it.
@@ -21,14 +23,14 @@ type Restored struct {
 
 func (e Restored) apply(c *Change, now time.Time) error {
 	j := &c.Job
-	if j.State.Ended() || j.RouteID == NoRoute || j.suspected() {
+	if j.State.Ended() || j.RouteID == NoRoute || j.suspected() || alwaysSafe(e.SafeFor) && j.Cause == CauseRestored {
 		return ErrMovedOn
 	}
 	if j.State == Started {
 		j.addDoubt(j.Attempt)
 	}
 	j.suspect(e.LostFrom, e.SafeFor)
-	covered := now.Before(j.SafeUntil)
+	covered := !j.InDoubt() || now.Before(j.SafeUntil)
 	switch {
 	case covered && j.State == DeadLetter, covered && j.State == NeedsReview:
 		return ErrMovedOn // it waits for a person already, and a repeat would be recognised
@@ -41,7 +43,13 @@ func (e Restored) apply(c *Change, now time.Time) error {
 	return nil
 }
 
+func alwaysSafe(safeFor time.Duration) bool { return safeFor >= time.Duration(setting.Forever) }
+
+// suspect adds no doubt where a repeat is always safe: no replay, however late, can double the effect.
 func (j *Job) suspect(lostFrom time.Time, safeFor time.Duration) {
+	if alwaysSafe(safeFor) {
+		return
+	}
 	if until := lostFrom.Add(safeFor); !j.InDoubt() || until.Before(j.SafeUntil) {
 		j.SafeUntil = until
 	}
