@@ -111,6 +111,7 @@ func TestHTTPOutcomes(t *testing.T) {
 		{403, "", job.Refused, true, 0},
 		{404, "", job.Refused, false, 0},
 		{408, "", job.NotDone, true, 0},
+		{409, "", job.Refused, false, 0},
 		{409, "Hookonce-Outcome: not-done", job.NotDone, false, 0},
 		{425, "", job.NotDone, false, 0},
 		{429, "Retry-After: 7", job.NotDone, true, 7 * time.Second},
@@ -130,6 +131,7 @@ func TestHTTPOutcomes(t *testing.T) {
 		result := perform(t, action, fmt.Sprintf(`{"status":%d,"header":%q}`, c.status, c.header))
 		requireVerdict(t, want, result)
 		require.Equal(t, c.wait, result.RetryAfter)
+		require.Equal(t, c.status == 409 && c.outcome == job.Refused, result.MaybeBusy)
 	}
 	require.Len(t, server.requests(), len(cases), "no redirect is followed")
 }

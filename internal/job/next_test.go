@@ -141,6 +141,21 @@ func TestDoubtNeverEndsInDeadLetter(t *testing.T) {
 	}
 }
 
+func TestAConflictIsRetriedOnlyWhileAnEarlierAttemptMayBeRunning(t *testing.T) {
+	conflict := func(r job.Report) job.Report {
+		r.Result.MaybeBusy = true
+		return r
+	}
+	require.Equal(t, job.DeadLetter, after(t, fresh, safeStart, conflict(report(1, job.Refused))).State)
+
+	retrying := after(t, fresh, safeStart, report(1, job.Uncertain), safeStart)
+	require.Equal(t, job.Completed, after(t, retrying, conflict(report(2, job.Refused)), safeStart, report(3, job.Done)).State)
+	require.Equal(t, job.NeedsReview, after(t, retrying, conflict(lastTry(2, job.Refused))).State)
+	late, err := job.Next(retrying, conflict(report(2, job.Refused)), now.Add(window))
+	require.NoError(t, err)
+	require.Equal(t, job.NeedsReview, late.Job.State)
+}
+
 func TestTheWindowIsCountedFromTheFirstUnsettledStart(t *testing.T) {
 	doubted := after(t, fresh, safeStart, report(1, job.Uncertain))
 	for wait, want := range map[time.Duration]job.State{window - lease: job.Started, window - lease + 1: job.NeedsReview} {

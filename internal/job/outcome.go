@@ -32,6 +32,8 @@ type Result struct {
 	RetryAfter time.Duration
 	// Unhealthy marks a failure of the destination, not of this one job. These open the breaker.
 	Unhealthy bool
+	// MaybeBusy marks a refusal that may only mean that an earlier attempt is still running.
+	MaybeBusy bool
 	// Kept holds the fields of the answer that the route's `keep` chose.
 	Kept map[string]string
 }

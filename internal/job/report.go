@@ -57,7 +57,8 @@ func (e Report) fail(c *Change, now time.Time) {
 		j.Failures++
 	}
 	due := now.Add(max(e.Retry.delay(j.Failures, e.Jitter), min(result.RetryAfter, maxRetryAfter)))
-	spent := !free && (result.Outcome == Refused || int(j.Failures) >= e.Retry.attempts())
+	final := result.Outcome == Refused && (!result.MaybeBusy || !j.InDoubt())
+	spent := !free && (final || int(j.Failures) >= e.Retry.attempts())
 	switch {
 	case !spent && (!j.InDoubt() || due.Before(j.SafeUntil)):
 		j.runAt(due, result.Cause)

@@ -50,7 +50,7 @@ func (a answer) result() job.Result {
 	case slices.Contains(notDoneStatuses, a.status), a.status == http.StatusServiceUnavailable && retryAfter != "":
 		result.Outcome = job.NotDone
 	case a.status/100 == 4:
-		result.Outcome = job.Refused
+		result.Outcome, result.MaybeBusy = job.Refused, a.status == http.StatusConflict
 	case a.status/100 == 3:
 		result.Unhealthy = true // a moved URL would otherwise send every job to review
 		result.Detail += ", which does not say whether it acted; redirects are not followed, so give the final url"
