@@ -50,7 +50,7 @@ func (t *trial) settle(count int) (last time.Time, err error) {
 
 // run sends a load and measures it, through to the effects if a worker runs.
 func (t *trial) run(l load.Load) (figures, error) {
-	cpu := t.cpuSeconds()
+	cpu, commits := t.cpuSeconds(), t.commits()
 	result, err := l.Send(t.ctx)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,14 @@ func (t *trial) run(l load.Load) (figures, error) {
 		took = last.Sub(result.Began)
 	}
 	rate := figures{{rateFigure, float64(l.Count) / took.Seconds()}}
+	rate.add("commits for 100 notices", 100*(t.commits()-commits)/float64(l.Count))
 	return slices.Concat(rate, answers(result), t.cpuSince(cpu), t.peakMemory()), nil
+}
+
+// commits counts the server's writing transactions so far.
+func (t *trial) commits() (count float64) {
+	_ = t.lab.admin.QueryRow(t.ctx, "SELECT pg_snapshot_xmax(pg_current_snapshot())::text::float8").Scan(&count)
+	return count
 }
 
 func answers(result load.Result) figures {

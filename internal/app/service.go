@@ -38,6 +38,7 @@ func serve(ctx context.Context, in Inputs, out io.Writer, o Options) error {
 	if err != nil {
 		return err
 	}
+	reserveHeadroom()
 	log, flush := NewLog(out, o.LogLevel)
 	defer flush()
 	o.DatabaseURL, o.Log = in.DatabaseURL, log

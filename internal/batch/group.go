@@ -3,6 +3,7 @@ package batch
 
 import (
 	"context"
+	"runtime"
 	"sync"
 )
 
@@ -57,6 +58,8 @@ func (g *Group[In, Out]) run() {
 
 // take returns the calls of the next commit. When there are none, it marks the group idle.
 func (g *Group[In, Out]) take() []*call[In, Out] {
+	// Callers that are ready to run join this commit. With none, this returns at once.
+	runtime.Gosched()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	calls := make([]*call[In, Out], 0, len(g.waiting))

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	"github.com/rs/zerolog"
@@ -83,6 +84,7 @@ func (r *route) serve(ctx context.Context) {
 		select {
 		case <-r.freed:
 			free++
+			runtime.Gosched() // the rest of that commit's attempts are about to free theirs
 		case message := <-messages:
 			receive(message)
 		case <-ctx.Done():
