@@ -61,6 +61,13 @@ var scenarios = []scenario{
 	{"soak", "Half of peak through to HTTP, for as long as -soak says.", []column{
 		ours("hookonce", forwarding(""), soak),
 	}},
+	{"history", "One database, before and after it is filled with ten million finished notices. It takes minutes.", []column{
+		ours("hookonce", setup{routes: toHTTP(""), count: 10_000_000}, history),
+	}},
+	{"storage", "What a finished notice leaves in Postgres once its payload is erased.", []column{
+		ours("plain", setup{routes: toHTTP(""), workers: 1, count: 200_000, settings: noRetention}, storage),
+		ours("once_per", setup{routes: toHTTP(oncePer), workers: 1, count: 200_000, settings: noRetention}, storage),
+	}},
 	{"sizes", "Bodies of each size, through to HTTP.", []column{
 		sized("200 B", 200, 20_000),
 		sized("1.5 KB", load.TypicalSize, 20_000),
@@ -74,11 +81,16 @@ var scenarios = []scenario{
 	}},
 	{"rules", "Routes with a rule, through to HTTP. With after, each notice has a SQL effect first.", []column{
 		ours("plain", forwarding(""), throughput),
-		ours("once_per", forwarding("once_per: body.data.object.id"), throughput),
+		ours("once_per", forwarding(oncePer), throughput),
 		ours("order", forwarding("order: {key: body.data.object.customer, by: body.data.object.n, late: run}"), throughput),
 		ours("after", setup{routes: toHTTPAfterSQL, workers: 1, count: 20_000}, throughput),
 	}},
 }
+
+const (
+	oncePer     = "once_per: body.data.object.id"
+	noRetention = "retention: 0\n"
+)
 
 func forwarding(rule string) setup { return setup{routes: toHTTP(rule), workers: 1, count: 20_000} }
 

@@ -38,7 +38,7 @@ type hookonce struct{}
 func (hookonce) name() string { return "hookonce" }
 
 func (hookonce) prepare(t *trial) error {
-	config := "sources:\n  stripe:\n    sender: stripe\n    secrets: [env:STRIPE_SECRET]\nroutes:\n"
+	config := t.settings + "sources:\n  stripe:\n    sender: stripe\n    secrets: [env:STRIPE_SECRET]\nroutes:\n"
 	for _, r := range t.routes {
 		config += fmt.Sprintf("  %s:\n    source: stripe\n    events: [%s]\n    %s\n    %s\n", r.name, r.event, r.to.action(), r.rule)
 	}

@@ -25,7 +25,9 @@ import (
 type setup struct {
 	side side
 	// routes adds the routes. Effects are timed at the first one's destination.
-	routes      func(t *trial) error
+	routes func(t *trial) error
+	// settings are further lines at the top of the config.
+	settings    string
 	workers     int
 	count       int
 	size        int
