@@ -31,6 +31,7 @@ func (s *Store) Sight(ctx context.Context, sightings []Sighting) ([]Sighted, err
 	return s.sightings.Do(ctx, sightings)
 }
 
+// The first round begins again until its reference is claimed: a late copy may be the retry of a claim that failed.
 const sightSQL = `
 WITH seen AS (
 	SELECT * FROM unnest($1::uuid[], $2::int2[], $3::text[], $4::interval[])
@@ -39,7 +40,8 @@ WITH seen AS (
 INSERT INTO hookonce.fingerprints AS f (fingerprint, source_id, first_value, round, round_ends)
 SELECT DISTINCT ON (fingerprint, source_id) fingerprint, source_id, value, 0, now() + nullif(span, '0')
 FROM seen ORDER BY fingerprint, source_id, ordinal
-ON CONFLICT (fingerprint, source_id) DO UPDATE SET round = f.round + 1, round_ends = excluded.round_ends
+ON CONFLICT (fingerprint, source_id) DO UPDATE SET round_ends = excluded.round_ends,
+	round = f.round + (SELECT count(*) FROM hookonce.claims WHERE reference = f.first_value COLLATE "C" AND source_id = f.source_id)
 WHERE f.round_ends < now()`
 
 // A second statement, as the first one's snapshot may miss the row that it waited for.

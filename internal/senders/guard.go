@@ -34,8 +34,6 @@ type Guard struct {
 	Fingerprint [16]byte
 	Value       string
 	Window      time.Duration
-	Skip        bool // identical: skip
-	Run         bool // identical: run, for IdenticalBytes
 }
 
 func (r *Reader) planGuards() {
@@ -51,10 +49,10 @@ func (r *Reader) planGuards() {
 }
 
 func (r *Reader) guard(item *Item, scope *expr.Scope, byDigest bool) Guard {
-	guard := Guard{Value: item.Reference, Skip: r.identical == SkipIdentical}
+	guard := Guard{Value: item.Reference}
 	switch {
 	case byDigest && r.preset.IdenticalWindow > 0:
-		guard.Kind, guard.Window, guard.Run = IdenticalBytes, time.Duration(r.preset.IdenticalWindow), r.identical == RunIdentical
+		guard.Kind, guard.Window = IdenticalBytes, time.Duration(r.preset.IdenticalWindow)
 		guard.Fingerprint = fingerprint(IdenticalBytes, []byte(item.Reference))
 	case r.unsignedID && r.identical != RunIdentical:
 		signed := r.essence(item.Body, scope)

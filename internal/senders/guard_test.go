@@ -43,7 +43,7 @@ func TestKnownBytesUnderANewIDShareAFingerprint(t *testing.T) {
 		return readOne(t, s, signed(t, s, body, SignOptions{ID: id, Event: topic})).Guard
 	}
 	first := guard(`{"id":1}`, "a", "orders/paid")
-	require.Equal(t, Guard{Kind: UnsignedID, Fingerprint: first.Fingerprint, Value: "b", Skip: true}, guard(`{"id":1}`, "b", "orders/paid"))
+	require.Equal(t, Guard{Kind: UnsignedID, Fingerprint: first.Fingerprint, Value: "b"}, guard(`{"id":1}`, "b", "orders/paid"))
 	require.NotEqual(t, first.Fingerprint, guard(`{"id":1}`, "b", "orders/updated").Fingerprint)
 	require.NotEqual(t, first.Fingerprint, guard(`{"id":2}`, "b", "orders/paid").Fingerprint)
 
@@ -63,7 +63,7 @@ func TestAcuitysChangesAreGuardedByAWindow(t *testing.T) {
 	require.Equal(t, IdenticalBytes, changed.Kind)
 	require.Equal(t, time.Minute, changed.Window)
 	require.NotEqual(t, changed.Fingerprint, guard("", "action=changed&id=2").Fingerprint)
-	require.True(t, guard("identical: run", "action=changed&id=1").Run)
+	require.Equal(t, IdenticalBytes, guard("identical: run", "action=changed&id=1").Kind, "a later copy still needs a claim of its own")
 	require.Equal(t, time.Second, guard("identical_window: 1s", "action=changed&id=1").Window)
 	require.Equal(t, Guard{}, guard("", "action=scheduled&id=1"))
 }
