@@ -68,7 +68,7 @@ type Work struct {
 // days in which the sender could have delivered it then; unless it has been started or released since.
 const loadSQL = `
 SELECT ` + jobColumns + `, c.reference, c.event, c.event_time, c.proof, c.flaw,
-	p.format IS NULL, coalesce(p.format, 0::int2), p.headers, p.body,
+	p.format IS NULL, coalesce(p.format, 0::int2), p.headers, CASE WHEN octet_length(p.body) < $2 THEN p.body END,
 	j.id = ANY (ARRAY(SELECT probe_job FROM hookonce.routes WHERE probe_job IS NOT NULL)),
 	(SELECT min(lost_from) FROM hookonce.restores r
 	 WHERE (j.received_at < r.lost_until OR c.event_time BETWEEN r.lost_from - interval '4 days' AND r.lost_until - interval '1 second')
@@ -82,6 +82,30 @@ ORDER BY j.id`
 
 // Load returns those of these jobs that are open, oldest first.
 func (s *Store) Load(ctx context.Context, ids []int64) ([]Work, error) {
+	work, err := s.loadSmall(ctx, ids)
+	for i := 0; i < len(work) && err == nil; i++ {
+		if w := &work[i]; w.Notice.Body == nil && !w.Erased {
+			err = s.loadLarge(ctx, w)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return work, nil
+}
+
+// loadLarge gives a large body a statement of its own, as many together could never arrive within one timeout.
+func (s *Store) loadLarge(ctx context.Context, w *Work) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	bodies, err := collect(ctx, s, pgx.RowTo[[]byte], "SELECT body FROM hookonce.payloads WHERE claim_id = $1", w.Job.ClaimID)
+	if w.Erased = len(bodies) == 0; !w.Erased {
+		w.Notice.Body = bodies[0]
+	}
+	return err
+}
+
+func (s *Store) loadSmall(ctx context.Context, ids []int64) ([]Work, error) {
 	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
 	var (
@@ -95,7 +119,7 @@ func (s *Store) Load(ctx context.Context, ids []int64) ([]Work, error) {
 		w = Work{}
 		err := row.Scan(fields...)
 		return w, err
-	}, loadSQL, ids)
+	}, loadSQL, ids, largeRequest)
 	if len(work) > 0 {
 		s.setClock(now)
 	}
