@@ -2,39 +2,32 @@ package worker
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"hookonce/internal/claims"
 	"hookonce/internal/job"
 )
 
 // startAllowance is the part of leaseMargin that the start's commit may take from the action's time.
 const startAllowance = 2 * time.Second
 
-// attempt acts on a job whose start was sent at this time, and records the outcome.
-// A crash anywhere in here leaves the job started, and its lease then runs out as uncertain.
+const briskAttempt = 20 * time.Millisecond
+
+// attempt acts on a job whose start was sent at this time, and hands the outcome over to be recorded.
+// A crash before that commit leaves the job started, and its lease then runs out as uncertain.
 func (r *route) attempt(p *plan, sent time.Time) {
-	began, attempt := time.Now(), p.Job.Attempt
+	began := time.Now()
 	result := r.perform(p, sent)
-	took := time.Since(began)
 	p.effect, p.Notice.Body = nil, nil // the outcome may wait a long time for Postgres
-
-	results, _ := r.worker.advance(claims.Step{Job: p.Job, Event: job.Report{
-		Attempt: attempt, Result: result, Retry: r.config.Retry, Jitter: rand.Float64(), Probe: p.Probe,
-	}})
-	r.freed <- struct{}{}
-
-	after := &p.Job
-	if len(results) > 0 {
-		after = &results[0].Job
+	took := time.Since(began)
+	r.brisk.Store(result.Outcome == job.Done && took < briskAttempt)
+	r.recorder.add(outcome{plan: p, result: result, took: took})
+	// The next job may be loaded already, as its start cannot be committed ahead of this outcome.
+	// After a failure it must wait for that commit, which may open the breaker.
+	if result.Outcome == job.Done {
+		r.freed <- struct{}{}
 	}
-	r.metrics.observe(result.Outcome, took)
-	r.logJob(p, after).Int32("attempt", attempt).Stringer("outcome", result.Outcome).
-		Str("cause", result.Cause).Str("detail", result.Detail).Dur("took_ms", took).Msg("attempt")
-	r.wakeWaiters(p, after)
 }
 
 func (r *route) perform(p *plan, sent time.Time) (result job.Result) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -19,10 +20,12 @@ type route struct {
 	log     zerolog.Logger
 	metrics routeMetrics
 
-	// freed gets a token whenever an attempt's outcome is recorded.
-	freed chan struct{}
-	// attempts counts the attempts whose outcome is not recorded yet.
+	// freed gets a token whenever an attempt gives up its slot.
+	freed    chan struct{}
 	attempts sync.WaitGroup
+	recorder recorder
+	// brisk is set while attempts succeed within briskAttempt.
+	brisk atomic.Bool
 }
 
 // held is a message and the number of its jobs that are not yet taken up.
@@ -40,7 +43,9 @@ type queuedJob struct {
 // It asks NATS only for as many as it has room to run, and starts them in the order of their arrival.
 func (r *route) serve(ctx context.Context) {
 	limit := r.config.concurrency()
-	r.freed = make(chan struct{}, limit)
+	r.freed, r.recorder.added = make(chan struct{}, limit), make(chan struct{}, 1)
+	var recording sync.WaitGroup
+	recording.Go(r.record)
 	wants, messages := make(chan int, 1), make(chan *dispatch.Message, limit+1)
 	go r.pull(ctx, wants, messages)
 
@@ -50,7 +55,7 @@ func (r *route) serve(ctx context.Context) {
 		switch {
 		case message == nil:
 			pulling = false
-		case len(queue) >= r.room(limit):
+		case len(queue) >= r.wanted(limit):
 			message.GiveBack() // the messages held more jobs than the last ones did
 		default:
 			perMessage = len(message.Jobs)
@@ -69,11 +74,12 @@ func (r *route) serve(ctx context.Context) {
 			receive(<-messages)
 		}
 		room := r.room(free)
-		if !pulling && room > len(queue) {
+		if wanted := r.wanted(free) - len(queue); !pulling && wanted > 0 {
 			pulling = true
-			wants <- (room - len(queue) + perMessage - 1) / perMessage
+			wants <- (wanted + perMessage - 1) / perMessage
 		}
 		if count := min(room, len(queue)); count > 0 {
+			r.recorder.busy.Store(len(queue) >= free)
 			if started, settled := r.takeUp(ctx, queue[:count]); settled {
 				free -= started
 				acknowledge(queue[:count])
@@ -84,11 +90,11 @@ func (r *route) serve(ctx context.Context) {
 		select {
 		case <-r.freed:
 			free++
-			runtime.Gosched() // the rest of that commit's attempts are about to free theirs
 		case message := <-messages:
 			receive(message)
 		case <-ctx.Done():
 		}
+		runtime.Gosched() // slots and messages come in bunches, and a bunch should share a commit
 	}
 
 	close(wants)
@@ -102,6 +108,8 @@ func (r *route) serve(ctx context.Context) {
 		}
 	}
 	r.attempts.Wait()
+	close(r.recorder.added)
+	recording.Wait()
 }
 
 // room is the number of jobs to take up at once when this many slots are free.
@@ -110,6 +118,15 @@ func (r *route) room(free int) int {
 		return min(free, r.config.burst())
 	}
 	return free
+}
+
+// wanted is the number of jobs to have in hand. While attempts are over in less time than a trip to NATS and
+// Postgres takes, the slots in use count as free: they will be when the jobs are ready.
+func (r *route) wanted(free int) int {
+	if r.brisk.Load() && r.config.Rate.Count == 0 {
+		return free + r.config.concurrency()
+	}
+	return r.room(free)
 }
 
 // pull fetches the wanted number of messages, and sends nil at the end of each fetch.

@@ -71,20 +71,21 @@ func (r *route) start(ctx context.Context, plans []*plan, hold func(*plan, job.E
 			Token: p.token, Lease: r.config.timeout() + leaseMargin, SafeFor: r.config.SafeFor(), Keys: p.Keys, LostFrom: p.LostFrom,
 		}}
 	}
-	results, sent := r.worker.advance(steps...)
-	for i, result := range results {
-		switch p := plans[i]; {
-		case result.Obstacle != "":
-			p.Job = result.Job
-			hold(p, job.Blocked{Obstacle: result.Obstacle, Keys: p.Keys})
-		case result.Job.Token == p.token:
-			p.Job = result.Job
-			started++
-			r.attempts.Go(func() { r.attempt(p, sent) })
-		case result.Applied():
-			r.noteJudged(ctx, p, &result.Job)
+	r.commit(steps, func(results []claims.Stepped, sent time.Time) {
+		for i, result := range results {
+			switch p := plans[i]; {
+			case result.Obstacle != "":
+				p.Job = result.Job
+				hold(p, job.Blocked{Obstacle: result.Obstacle, Keys: p.Keys})
+			case result.Job.Token == p.token:
+				p.Job = result.Job
+				started++
+				r.attempts.Go(func() { r.attempt(p, sent) })
+			case result.Applied():
+				r.noteJudged(ctx, p, &result.Job)
+			}
 		}
-	}
+	})
 	return started
 }
 

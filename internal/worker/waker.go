@@ -22,8 +22,13 @@ func (w *waker) note(key job.Key) {
 	w.mu.Lock()
 	w.keys = append(w.keys, key)
 	w.mu.Unlock()
+	nudge(w.noted)
+}
+
+// nudge wakes the reader of a channel with room for one, unless it is about to wake anyway.
+func nudge(reader chan<- struct{}) {
 	select {
-	case w.noted <- struct{}{}:
+	case reader <- struct{}{}:
 	default:
 	}
 }
