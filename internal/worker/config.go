@@ -17,7 +17,7 @@ import (
 const (
 	defaultTimeout     = 30 * time.Second
 	maxTimeout         = time.Hour
-	defaultConcurrency = 32
+	defaultConcurrency = 64
 	maxConcurrency     = 10_000
 )
 
@@ -42,7 +42,7 @@ type RouteConfig struct {
 
 	// Timeout is how long one attempt may take. Default 30s.
 	Timeout setting.Duration `yaml:"timeout"`
-	// Concurrency is the number of jobs that each worker runs at once. Default 32.
+	// Concurrency is the number of jobs that each worker runs at once. Default 64.
 	Concurrency *int `yaml:"concurrency"`
 	// Rate limits starts for all workers together, such as 50/s. Default: no limit.
 	Rate setting.Rate `yaml:"rate"`

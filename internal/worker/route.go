@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -73,6 +74,9 @@ func (r *route) serve(ctx context.Context) {
 		for range len(messages) {
 			receive(<-messages)
 		}
+		if r.brisk.Load() && free > 0 {
+			free = r.awaitSlots(free, min(len(queue), limit))
+		}
 		room := r.room(free)
 		if wanted := r.wanted(free) - len(queue); !pulling && wanted > 0 {
 			pulling = true
@@ -110,6 +114,21 @@ func (r *route) serve(ctx context.Context) {
 	r.attempts.Wait()
 	close(r.recorder.added)
 	recording.Wait()
+}
+
+// awaitSlots gives brisk attempts a moment to free enough slots, as fewer, fuller commits do more work.
+func (r *route) awaitSlots(free, enough int) int {
+	if free >= enough {
+		return free
+	}
+	for giveUp := time.After(rideWait); free < enough; free++ {
+		select {
+		case <-r.freed:
+		case <-giveUp:
+			return free
+		}
+	}
+	return free
 }
 
 // room is the number of jobs to take up at once when this many slots are free.
