@@ -35,8 +35,6 @@ type (
 	HTTPConfig = httpaction.Config
 	// EmailConfig is a route's `email`.
 	EmailConfig = mailaction.Config
-	// Pools lets the routes of one process share their database connections.
-	Pools = sqlaction.Pools
 )
 
 // The answers of a Confirmation.
@@ -48,8 +46,20 @@ const (
 
 const defaultTimeout = 30 * time.Second
 
-// NewPools returns an empty set of pools. Close it after the actions that use it.
-func NewPools() *Pools { return sqlaction.NewPools() }
+// Pools lets the routes of one process share their connections.
+type Pools struct {
+	sql  *sqlaction.Pools
+	http *httpaction.Client
+}
+
+// NewPools returns pools with no connection yet.
+func NewPools() *Pools { return &Pools{sql: sqlaction.NewPools(), http: httpaction.NewClient()} }
+
+// Close ends the connections. No attempt may follow.
+func (p *Pools) Close() {
+	p.sql.Close()
+	p.http.Close()
+}
 
 // Config is a route's one action. Its other methods need a Config that is valid.
 type Config struct {
@@ -129,8 +139,6 @@ func (c *Config) HasProbe() bool { return c.HTTP != nil && c.HTTP.Probe != nil }
 
 // Options are the route's own limits.
 type Options struct {
-	// Concurrency is how many attempts the caller runs at once. Connections are opened as those need them.
-	Concurrency int
 	// Timeout bounds a sql transaction whose context has no deadline.
 	Timeout time.Duration
 }
@@ -142,9 +150,9 @@ func Open(c Config, shared *Pools, o Options) (Action, error) {
 	}
 	switch {
 	case c.SQL != nil:
-		return sqlaction.Open(c.SQL, shared, cmp.Or(o.Timeout, defaultTimeout))
+		return sqlaction.Open(c.SQL, shared.sql, cmp.Or(o.Timeout, defaultTimeout))
 	case c.HTTP != nil:
-		return httpaction.Open(c.HTTP)
+		return httpaction.Open(c.HTTP, shared.http)
 	}
 	return mailaction.Open(c.Email)
 }

@@ -76,9 +76,8 @@ func newPools(t testing.TB) *actions.Pools {
 
 func openOn(t testing.TB, pools *actions.Pools, config actions.Config) actions.Action {
 	t.Helper()
-	action, err := actions.Open(config, pools, actions.Options{Concurrency: 32})
+	action, err := actions.Open(config, pools, actions.Options{})
 	require.NoError(t, err)
-	t.Cleanup(action.Close)
 	return action
 }
 

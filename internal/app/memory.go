@@ -5,4 +5,4 @@ package app
 // pace costs an eighth of its time.
 var headroom []byte
 
-func reserveHeadroom() { headroom = make([]byte, 24<<20) }
+func reserveHeadroom() { headroom = make([]byte, 16<<20) }

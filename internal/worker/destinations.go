@@ -18,7 +18,7 @@ func OpenDestinations(routes map[string]*RouteConfig) (*Destinations, error) {
 	d := &Destinations{Actions: make(map[string]actions.Action, len(routes)), pools: actions.NewPools()}
 	var problems []error
 	for name, route := range routes {
-		action, err := actions.Open(route.Config, d.pools, actions.Options{Concurrency: route.concurrency(), Timeout: route.timeout()})
+		action, err := actions.Open(route.Config, d.pools, actions.Options{Timeout: route.timeout()})
 		if err != nil {
 			problems = append(problems, setting.Under(err, "routes", name))
 			continue
@@ -33,9 +33,4 @@ func OpenDestinations(routes map[string]*RouteConfig) (*Destinations, error) {
 }
 
 // Close releases their connections.
-func (d *Destinations) Close() {
-	for _, action := range d.Actions {
-		action.Close()
-	}
-	d.pools.Close()
-}
+func (d *Destinations) Close() { d.pools.Close() }

@@ -122,8 +122,6 @@ func (s script) Prepare(in actions.Input) (actions.Effect, error) {
 
 func (script) Check(context.Context) error { return nil }
 
-func (script) Close() {}
-
 func (s scripted) Perform(context.Context) job.Result {
 	s.script("perform", s.reference)
 	return job.Result{Outcome: job.Done}

@@ -26,7 +26,6 @@ type Action interface {
 	Prepare(Input) (Effect, error)
 	// Check tests the destination, the credentials and the grants as far as that causes no effect.
 	Check(context.Context) error
-	Close()
 }
 
 // Effect is one job's prepared work.

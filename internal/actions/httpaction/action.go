@@ -25,12 +25,12 @@ type action struct {
 	config  *Config
 	method  string
 	secrets map[secret.Ref]*secret.Value
-	client  *client
+	client  *Client
 }
 
 // Open resolves the secrets, and does not connect.
-func Open(config *Config) (effect.Action, error) {
-	opened := &action{config: config, method: config.method(), secrets: map[secret.Ref]*secret.Value{}, client: newClient()}
+func Open(config *Config, client *Client) (effect.Action, error) {
+	opened := &action{config: config, method: config.method(), secrets: map[secret.Ref]*secret.Value{}, client: client}
 	urls, headers := []URL{config.URL}, []Headers{config.Headers}
 	if config.Confirm != nil {
 		urls, headers = append(urls, config.Confirm.URL), append(headers, config.Confirm.Headers)
@@ -99,8 +99,6 @@ func (a *action) signingKey(ref secret.Ref) ([]byte, error) {
 	}
 	return key, nil
 }
-
-func (a *action) Close() { a.client.closeIdle(0) }
 
 func (a *action) Prepare(in effect.Input) (effect.Effect, error) {
 	made, err := a.config.draft(in)

@@ -25,9 +25,9 @@ const (
 	maxDrainWait  = 100 * time.Millisecond
 )
 
-// client sends each request at most once. It pools single HTTP/1.1 connections, because
+// Client sends each request at most once. It pools single HTTP/1.1 connections, because
 // http.Transport's own pool sends a request again when a reused connection breaks.
-type client struct {
+type Client struct {
 	transport *http.Transport
 
 	mu     sync.Mutex
@@ -61,10 +61,11 @@ func (w *wire) Write(data []byte) (int, error) {
 
 type wireKey struct{}
 
-func newClient() *client {
+// NewClient returns a client with no connection yet.
+func NewClient() *Client {
 	var http1 http.Protocols
 	http1.SetHTTP1(true)
-	return &client{transport: &http.Transport{
+	return &Client{transport: &http.Transport{
 		Protocols:              &http1,
 		DisableCompression:     true,
 		MaxResponseHeaderBytes: maxHeaderBytes,
@@ -93,7 +94,7 @@ type unsentError struct{ error }
 
 func (e unsentError) Unwrap() error { return e.error }
 
-func (c *client) do(request *http.Request, wantBody bool) (answer, error) {
+func (c *Client) do(request *http.Request, wantBody bool) (answer, error) {
 	ctx := request.Context()
 	conn, err := c.obtain(ctx, request.URL)
 	if err != nil {
@@ -141,7 +142,7 @@ func (c *connection) drop() {
 	_ = c.Close()
 }
 
-func (c *client) obtain(ctx context.Context, target *url.URL) (*connection, error) {
+func (c *Client) obtain(ctx context.Context, target *url.URL) (*connection, error) {
 	to := origin{target.Scheme, target.Host}
 	for conn := c.takeIdle(to); conn != nil; conn = c.takeIdle(to) {
 		if time.Since(conn.idleSince) < maxIdle && conn.Reserve() == nil {
@@ -157,7 +158,7 @@ func (c *client) obtain(ctx context.Context, target *url.URL) (*connection, erro
 	return conn, err
 }
 
-func (c *client) takeIdle(to origin) *connection {
+func (c *Client) takeIdle(to origin) *connection {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, conn := range slices.Backward(c.idle) {
@@ -169,7 +170,7 @@ func (c *client) takeIdle(to origin) *connection {
 	return nil
 }
 
-func (c *client) giveBack(conn *connection) {
+func (c *Client) giveBack(conn *connection) {
 	if conn.Available() == 0 {
 		conn.drop()
 		return
@@ -184,8 +185,11 @@ func (c *client) giveBack(conn *connection) {
 	}
 }
 
+// Close ends the idle connections.
+func (c *Client) Close() { c.closeIdle(0) }
+
 // closeIdle ends the connections that have been idle for age, and comes back for the others.
-func (c *client) closeIdle(age time.Duration) {
+func (c *Client) closeIdle(age time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for len(c.idle) > 0 && time.Since(c.idle[0].idleSince) >= age {

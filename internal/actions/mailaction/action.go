@@ -109,9 +109,6 @@ func Open(config *Config) (effect.Action, error) {
 	return action{config: config, Mailer: mailer}, nil
 }
 
-// Close has nothing to do: no connection outlasts its mail.
-func (action) Close() {}
-
 func (a action) Prepare(in effect.Input) (effect.Effect, error) {
 	made, err := a.config.compose(in)
 	if err != nil {

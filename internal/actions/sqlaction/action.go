@@ -49,9 +49,6 @@ func Open(config *Config, pools *Pools, timeout time.Duration) (effect.Action, e
 	return opened, nil
 }
 
-// Close has nothing to do: the connections belong to Pools.
-func (a *action) Close() {}
-
 func (a *action) Prepare(in effect.Input) (effect.Effect, error) {
 	values, err := a.config.evaluate(a.names, in)
 	if err != nil {
