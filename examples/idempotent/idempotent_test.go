@@ -104,6 +104,5 @@ func readmeRoute(t *testing.T, port int) actions.Action {
 	require.NoError(t, yaml.Load([]byte(strings.Replace(route, "3000", fmt.Sprint(port), 1)), &config, yaml.WithKnownFields()))
 	action, err := actions.Open(config, nil, actions.Options{})
 	require.NoError(t, err)
-	t.Cleanup(action.Close)
 	return action
 }
