@@ -102,7 +102,9 @@ func readmeRoute(t *testing.T, port int) actions.Action {
 	route, _, _ = strings.Cut(route, "```")
 	var config actions.Config
 	require.NoError(t, yaml.Load([]byte(strings.Replace(route, "3000", fmt.Sprint(port), 1)), &config, yaml.WithKnownFields()))
-	action, err := actions.Open(config, nil, actions.Options{})
+	pools := actions.NewPools()
+	t.Cleanup(pools.Close)
+	action, err := actions.Open(config, pools, actions.Options{})
 	require.NoError(t, err)
 	return action
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -33,12 +34,16 @@ func (w *Worker) Serve(ctx context.Context, in Inputs, out io.Writer) error {
 	return serve(ctx, in, out, Options{Settings: w.Settings, Worker: true})
 }
 
+// headroom counts as live heap and is never touched, so it takes no memory itself. It lets this much more garbage
+// gather between collections: a service's own heap is so small that the default pace costs an eighth of its time.
+const headroom = 16 << 20
+
 func serve(ctx context.Context, in Inputs, out io.Writer, o Options) error {
 	cfg, err := config.Load(in.Config)
 	if err != nil {
 		return err
 	}
-	reserveHeadroom()
+	defer runtime.KeepAlive(make([]byte, headroom))
 	log, flush := NewLog(out, o.LogLevel)
 	defer flush()
 	o.DatabaseURL, o.Log = in.DatabaseURL, log
