@@ -41,7 +41,7 @@ type queuedJob struct {
 }
 
 // serve takes up the route's jobs until ctx ends, and returns once all that it started are recorded.
-// It asks NATS only for as many as it has room to run, and starts them in the order of their arrival.
+// It asks NATS only for as many as it will have room to run, and starts them in the order of their arrival.
 func (r *route) serve(ctx context.Context) {
 	limit := r.config.concurrency()
 	r.freed, r.recorder.added = make(chan struct{}, limit), make(chan struct{}, 1)

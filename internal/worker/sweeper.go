@@ -139,7 +139,7 @@ func (w *Worker) runPass(ctx context.Context, name string, pass Pass) (more bool
 	defer cancel()
 	defer func() {
 		if fault := recover(); fault != nil {
-			logPanic(w.troubleLog, fault, "cannot "+name+": panic")
+			logPanic(*w.troubleLog(name), fault, "cannot "+name+": panic")
 		}
 	}()
 	more, err := pass(passCtx)

@@ -44,8 +44,10 @@ type Worker struct {
 	waker     waker
 	metrics   *Metrics
 
-	log, troubleLog zerolog.Logger
-	joined          atomic.Bool
+	log zerolog.Logger
+	// complaints has a zerolog.Sampler for each thing that has failed, so that an outage reports each, and floods nothing.
+	complaints sync.Map
+	joined     atomic.Bool
 	// life outlasts Run's context by the time that a drain may take.
 	life context.Context
 }
@@ -56,7 +58,7 @@ func New(o Options) *Worker {
 		id: rand.Int64(), store: o.Store, queue: o.Queue, routes: map[int16]*route{}, routeIDs: []int16{},
 		identical: o.Identical, retention: o.Retention, chores: o.Chores, metrics: o.Metrics,
 		waker: waker{noted: make(chan struct{}, 1)},
-		log:   o.Log, troubleLog: o.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 5 * time.Second}),
+		log:   o.Log,
 	}
 	for name, rules := range NewRules(o.Routes, o.Catalog) {
 		w.routeIDs = append(w.routeIDs, rules.route.ID)
@@ -133,8 +135,13 @@ func (w *Worker) persist(ctx context.Context, what string, try func() error) boo
 	}
 }
 
+func (w *Worker) troubleLog(what string) *zerolog.Logger {
+	sampler, _ := w.complaints.LoadOrStore(what, &zerolog.BurstSampler{Burst: 1, Period: 30 * time.Second})
+	return new(w.log.Sample(sampler.(zerolog.Sampler)))
+}
+
 func (w *Worker) complain(what string, err error) {
-	w.troubleLog.Warn().Str("error", pgpool.Describe(err)).Msg("cannot " + what + "; trying again")
+	w.troubleLog(what).Warn().Str("error", pgpool.Describe(err)).Msg("cannot " + what + "; trying again")
 }
 
 // sleep reports false if ctx ends first.

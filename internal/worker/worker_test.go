@@ -3,6 +3,7 @@ package worker_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -203,21 +204,26 @@ func TestAStartWhoseAnswerIsLostActsOnce(t *testing.T) {
 	t.Parallel()
 	proxy, through := testkit.ProxyURL(t, testkit.Database(t))
 	var performed atomic.Int32
-	r := newRig(t, through, "", script(func(stage, _ string) {
+	r := newRig(t, through, "timeout: 37s", script(func(stage, _ string) {
 		if stage == "perform" {
 			performed.Add(1)
 		}
 	}))
 	r.run()
-	// Among a change's parameters, a state is its length and its name.
-	lost := proxy.LoseAnswer(testkit.Contains("\x00\x00\x00\x07started"))
+	// Only a start has the lease, in microseconds, among its parameters.
+	lease := binary.BigEndian.AppendUint64(nil, uint64((42 * time.Second).Microseconds()))
+	lost := proxy.LoseAnswer(func(sent []byte) bool { return bytes.Contains(sent, lease) })
 	r.accept("evt_1")
 	done := r.settled()["evt_1"]
 
 	require.Equal(t, job.Completed, done.State)
 	require.EqualValues(t, 1, done.Attempt)
 	require.EqualValues(t, 1, performed.Load())
-	<-lost
+	select {
+	case <-lost:
+	default:
+		t.Fatal("no answer was lost")
+	}
 }
 
 func TestATwinWhoseEffectIsDoneNeedsNoReview(t *testing.T) {
