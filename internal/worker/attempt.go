@@ -26,7 +26,7 @@ func (r *route) attempt(p *plan, sent time.Time) {
 	// The next job may be loaded already, as its start cannot be committed ahead of this outcome.
 	// After a failure it must wait for that commit, which may open the breaker.
 	if result.Outcome == job.Done {
-		r.freed <- struct{}{}
+		r.slots.freed <- struct{}{}
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // attempts, so it also covers those whose worker died.
 func (r *route) confirmReviews(ctx context.Context) {
 	const idle = 500 * time.Millisecond
-	store, count := r.worker.store, r.room(r.config.concurrency())
+	store, count := r.worker.store, r.config.burst()
 	for wait := time.Duration(0); sleep(ctx, wait); {
 		var work []claims.Work
 		r.worker.runPass(ctx, "find reviews to confirm", func(ctx context.Context) (bool, error) {

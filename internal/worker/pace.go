@@ -16,8 +16,11 @@ const (
 	rateHorizon = time.Second
 )
 
-// burst is the number of starts that a route with a rate makes at once.
+// burst is the most starts that a route makes at once.
 func (c *RouteConfig) burst() int {
+	if c.Rate.Count == 0 {
+		return c.concurrency()
+	}
 	return min(max(int(burstSpan/max(c.Rate.Interval(), 1)), 1), c.concurrency())
 }
 

@@ -74,7 +74,7 @@ func (r *route) commit(starts []claims.Step, started func([]claims.Stepped, time
 	}
 	for i, o := range outcomes {
 		if o.result.Outcome != job.Done {
-			r.freed <- struct{}{}
+			r.slots.freed <- struct{}{}
 		}
 		after := &o.Job // still started, if a drain ran out of time
 		if results != nil {

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -21,8 +20,7 @@ type route struct {
 	log     zerolog.Logger
 	metrics routeMetrics
 
-	// freed gets a token whenever an attempt gives up its slot.
-	freed    chan struct{}
+	slots    slots
 	attempts sync.WaitGroup
 	recorder recorder
 	// brisk is set while attempts succeed within briskAttempt.
@@ -44,19 +42,19 @@ type queuedJob struct {
 // It asks NATS only for as many as it will have room to run, and starts them in the order of their arrival.
 func (r *route) serve(ctx context.Context) {
 	limit := r.config.concurrency()
-	r.freed, r.recorder.added = make(chan struct{}, limit), make(chan struct{}, 1)
+	r.slots, r.recorder.added = slots{free: limit, freed: make(chan struct{}, limit)}, make(chan struct{}, 1)
 	var recording sync.WaitGroup
 	recording.Go(r.record)
 	wants, messages := make(chan int, 1), make(chan *dispatch.Message, limit+1)
 	go r.pull(ctx, wants, messages)
 
 	var queue []queuedJob
-	free, pulling, perMessage := limit, false, 1
+	pulling, perMessage := false, 1
 	receive := func(message *dispatch.Message) {
 		switch {
 		case message == nil:
 			pulling = false
-		case len(queue) >= r.wanted(limit):
+		case len(queue) >= r.mostInHand():
 			message.GiveBack() // the messages held more jobs than the last ones did
 		default:
 			perMessage = len(message.Jobs)
@@ -67,33 +65,25 @@ func (r *route) serve(ctx context.Context) {
 		}
 	}
 	for ctx.Err() == nil {
-		for range len(r.freed) {
-			<-r.freed
-			free++
-		}
 		for range len(messages) {
 			receive(<-messages)
 		}
-		if r.brisk.Load() && free > 0 {
-			free = r.awaitSlots(free, min(len(queue), limit))
-		}
-		room := r.room(free)
-		if wanted := r.wanted(free) - len(queue); !pulling && wanted > 0 {
+		room, wanted := r.room()
+		if wanted -= len(queue); !pulling && wanted > 0 {
 			pulling = true
 			wants <- (wanted + perMessage - 1) / perMessage
 		}
 		if count := min(room, len(queue)); count > 0 {
-			r.recorder.busy.Store(len(queue) >= free)
-			if started, settled := r.takeUp(ctx, queue[:count]); settled {
-				free -= started
+			r.recorder.busy.Store(len(queue) >= r.slots.free)
+			if r.takeUp(ctx, queue[:count]) {
 				acknowledge(queue[:count])
 				queue = queue[count:]
 			}
 			continue
 		}
 		select {
-		case <-r.freed:
-			free++
+		case <-r.slots.freed:
+			r.slots.free++
 		case message := <-messages:
 			receive(message)
 		case <-ctx.Done():
@@ -114,38 +104,6 @@ func (r *route) serve(ctx context.Context) {
 	r.attempts.Wait()
 	close(r.recorder.added)
 	recording.Wait()
-}
-
-// awaitSlots gives brisk attempts a moment to free enough slots, as fewer, fuller commits do more work.
-func (r *route) awaitSlots(free, enough int) int {
-	if free >= enough {
-		return free
-	}
-	for giveUp := time.After(rideWait); free < enough; free++ {
-		select {
-		case <-r.freed:
-		case <-giveUp:
-			return free
-		}
-	}
-	return free
-}
-
-// room is the number of jobs to take up at once when this many slots are free.
-func (r *route) room(free int) int {
-	if r.config.Rate.Count > 0 {
-		return min(free, r.config.burst())
-	}
-	return free
-}
-
-// wanted is the number of jobs to have in hand. While attempts are over in less time than a trip to NATS and
-// Postgres takes, the slots in use count as free: they will be when the jobs are ready.
-func (r *route) wanted(free int) int {
-	if r.brisk.Load() && r.config.Rate.Count == 0 {
-		return free + r.config.concurrency()
-	}
-	return r.room(free)
 }
 
 // pull fetches the wanted number of messages, and sends nil at the end of each fetch.

@@ -12,9 +12,9 @@ import (
 // action, and for the outcome's after it.
 const leaseMargin = 5 * time.Second
 
-// takeUp judges these jobs and starts those that may run. It returns how many it started, and whether all
-// are now in Postgres's care, so that their messages can go.
-func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, settled bool) {
+// takeUp judges these jobs and starts those that may run. It reports whether all are now in Postgres's care,
+// so that their messages can go.
+func (r *route) takeUp(ctx context.Context, queued []queuedJob) (settled bool) {
 	ids := make([]int64, len(queued))
 	for i := range queued {
 		ids[i] = queued[i].id
@@ -24,10 +24,10 @@ func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, se
 		work, err = r.worker.store.Load(ctx, ids)
 		return err
 	}) {
-		return 0, false
+		return false
 	}
 	if !r.knowsSources(ctx, work) {
-		return 0, false
+		return false
 	}
 
 	var runnable, stopped []*plan
@@ -45,14 +45,21 @@ func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, se
 		runnable = append(runnable, p)
 	}
 	if runnable, settled = r.sift(ctx, runnable, hold); !settled {
-		return 0, false
+		return false
 	}
 	if r.config.Rate.Count > 0 && len(runnable) > 0 {
 		if runnable, settled = r.pace(ctx, runnable, queued, hold); !settled {
-			return 0, false
+			return false
 		}
 	}
-	started = r.start(ctx, runnable, hold)
+	for len(runnable) > 0 {
+		count := r.slots.await(ctx, len(runnable))
+		if count == 0 {
+			return false
+		}
+		r.start(ctx, runnable[:count], hold)
+		runnable = runnable[count:]
+	}
 
 	results, _ := r.worker.advance(stops...)
 	for i, result := range results {
@@ -60,11 +67,11 @@ func (r *route) takeUp(ctx context.Context, queued []queuedJob) (started int, se
 			r.noteJudged(ctx, stopped[i], &result.Job)
 		}
 	}
-	return started, true
+	return true
 }
 
 // start commits `started` for the plans, and only then launches their attempts.
-func (r *route) start(ctx context.Context, plans []*plan, hold func(*plan, job.Event)) (started int) {
+func (r *route) start(ctx context.Context, plans []*plan, hold func(*plan, job.Event)) {
 	steps := make([]claims.Step, len(plans))
 	for i, p := range plans {
 		steps[i] = claims.Step{Job: p.Job, Event: job.Start{
@@ -79,14 +86,13 @@ func (r *route) start(ctx context.Context, plans []*plan, hold func(*plan, job.E
 				hold(p, job.Blocked{Obstacle: result.Obstacle, Keys: p.Keys})
 			case result.Job.Token == p.token:
 				p.Job = result.Job
-				started++
+				r.slots.free--
 				r.attempts.Go(func() { r.attempt(p, sent) })
 			case result.Applied():
 				r.noteJudged(ctx, p, &result.Job)
 			}
 		}
 	})
-	return started
 }
 
 // knowsSources reads the catalog again if a job is from a source that a newer config has added.

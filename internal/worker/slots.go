@@ -1,0 +1,64 @@
+package worker
+
+import (
+	"context"
+	"time"
+)
+
+// slots counts the attempts that a route may still launch. Only the route's own goroutine reads or takes them.
+type slots struct {
+	free int
+	// freed gets a token whenever an attempt gives up its slot.
+	freed chan struct{}
+}
+
+func (s *slots) gather() int {
+	for range len(s.freed) {
+		<-s.freed
+		s.free++
+	}
+	return s.free
+}
+
+// await waits for one free slot, then a moment for the rest of those wanted, as fuller commits do more work.
+// It returns how many of them are free, or 0 if ctx has ended.
+func (s *slots) await(ctx context.Context, wanted int) int {
+	var giveUp <-chan time.Time
+	for s.gather() < wanted && ctx.Err() == nil {
+		if s.free > 0 && giveUp == nil {
+			giveUp = time.After(rideWait)
+		}
+		select {
+		case <-s.freed:
+			s.free++
+		case <-giveUp:
+			wanted = s.free
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
+		return 0
+	}
+	return wanted
+}
+
+// room returns how many jobs to take up now, and how many to have in hand. While attempts are over in less time
+// than a trip to NATS and Postgres takes, the slots in use count as free: they will be when the jobs are ready.
+func (r *route) room() (now, inHand int) {
+	switch free := r.slots.gather(); {
+	case r.config.Rate.Count > 0:
+		now = min(free, r.config.burst())
+		return now, now
+	case r.brisk.Load():
+		return r.config.concurrency(), r.mostInHand()
+	default:
+		return free, free
+	}
+}
+
+func (r *route) mostInHand() int {
+	if r.config.Rate.Count == 0 && r.brisk.Load() {
+		return 2 * r.config.burst()
+	}
+	return r.config.burst()
+}
