@@ -134,9 +134,6 @@ func (c *Config) SafeFor() time.Duration {
 // HasConfirm reports whether the action's effects are Confirmers.
 func (c *Config) HasConfirm() bool { return c.HTTP != nil && c.HTTP.Confirm != nil }
 
-// HasProbe reports whether the action is a Prober.
-func (c *Config) HasProbe() bool { return c.HTTP != nil && c.HTTP.Probe != nil }
-
 // Options are the route's own limits.
 type Options struct {
 	// Timeout bounds a sql transaction whose context has no deadline.

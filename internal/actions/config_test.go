@@ -126,7 +126,6 @@ func TestDescribeAndRenderNeedNoSecret(t *testing.T) {
 		require.Equal(t, c.line, config.Describe())
 		require.Equal(t, c.safeFor, config.SafeFor())
 		require.Equal(t, c.kind == "http", config.HasConfirm())
-		require.False(t, config.HasProbe())
 		rendered, err := config.Render(in)
 		require.NoError(t, err)
 		require.Equal(t, strings.ReplaceAll(c.rendered, "KEY", in.Key.String()), rendered)

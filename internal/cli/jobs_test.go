@@ -134,7 +134,7 @@ func TestGroups(t *testing.T) {
 	require.Equal(t, map[string]int64{"shipcompleted": 1, "shipneeds-review": 2}, counts("route,state", "--route", "ship"))
 	require.Empty(t, counts("state", "--until", "1h"))
 	require.Regexp(t, `timeout +2 .* 2 needs-review`, d.ok("jobs", "--group-by", "cause"))
-	require.Equal(t, "ship", must(ops.New(d.store).Reviews(d.ctx))[0].Route)
+	require.Equal(t, "ship", must(ops.New(d.store).Groups(d.ctx, ops.Selector{States: []job.State{job.NeedsReview}}, ops.ByRoute, ops.ByCause))[0].Route)
 }
 
 func TestStatus(t *testing.T) {

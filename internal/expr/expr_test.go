@@ -111,9 +111,10 @@ func TestScopeReadsTheNoticeWhenEvaluating(t *testing.T) {
 
 	value, err := expr.MustCompile("time").Eval(scope)
 	require.NoError(t, err)
-	at, ok := value.Time()
-	require.True(t, ok)
-	require.True(t, at.Equal(n.Time))
+	require.Equal(t, expr.Time, value.Kind())
+	at, err := value.Text()
+	require.NoError(t, err)
+	require.Equal(t, "2026-01-02T02:04:05.006Z", at)
 
 	_, err = evalJSON(scope, "body.id")
 	require.ErrorContains(t, err, "not valid JSON")

@@ -98,12 +98,6 @@ func (v Value) Text() (string, error) {
 	}
 }
 
-// Time returns the value if it is a time. Text is not converted.
-func (v Value) Time() (time.Time, bool) {
-	stamp, ok := v.val.(types.Timestamp)
-	return stamp.Time, ok
-}
-
 // Field looks up nested fields of a map. A field that is null is found.
 func (v Value) Field(path ...string) (Value, bool) {
 	current := v.val

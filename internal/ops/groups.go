@@ -66,11 +66,6 @@ func (o *Ops) Groups(ctx context.Context, s Selector, by ...Field) ([]Group, err
 	return groups[:min(len(groups), cmp.Or(s.Limit, len(groups)))], nil
 }
 
-// Reviews counts the jobs that wait for a verdict, by route and cause.
-func (o *Ops) Reviews(ctx context.Context) ([]Group, error) {
-	return o.Groups(ctx, Selector{States: []job.State{job.NeedsReview}}, ByRoute, ByCause)
-}
-
 type groupKey struct {
 	source, route int16
 	state         job.State

@@ -99,11 +99,6 @@ func (r *Reader) planHeaders() {
 // SignsTime reports whether a signature of this sender can expire.
 func (r *Reader) SignsTime() bool { return r.methods[0].stamp != nil }
 
-// SignsBody reports whether any change to a body's bytes breaks its signature.
-func (r *Reader) SignsBody() bool {
-	return r.methods[0].signs(bodyPiece) && !r.methods[0].fitsOtherBodies
-}
-
 // ParseCost is what Verify allocates, garbage included, for the costliest known bodies of a size, where ParsesFirst.
 // A form of tiny fields costs the most for each byte, but its fields are limited in number.
 func ParseCost(size int) int { return min(100*size, 40*size+24<<20) }
