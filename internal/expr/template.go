@@ -49,15 +49,6 @@ func CompileTemplate(source string) (*Template, error) {
 	return template, nil
 }
 
-// MustCompileTemplate is CompileTemplate for text that is part of the program.
-func MustCompileTemplate(source string) *Template {
-	template, err := CompileTemplate(source)
-	if err != nil {
-		panic(err)
-	}
-	return template
-}
-
 // holeEnd finds the }} that is in no string and closes no map, or returns -1.
 func holeEnd(text string) int {
 	for at, depth := 0, 0; ; {
@@ -94,8 +85,8 @@ func (t *Template) String() string { return t.source }
 // Parts returns the pieces in order. The caller must not change them.
 func (t *Template) Parts() []Part { return t.parts }
 
-// Render fills the holes, passing each one's text through escape unless that is nil. A null hole is an error.
-func (t *Template) Render(s *Scope, escape func(string) string) (string, error) {
+// Render fills the holes, and escapes nothing. A null hole is an error.
+func (t *Template) Render(s *Scope) (string, error) {
 	if len(t.parts) == 1 && t.parts[0].Hole == nil {
 		return t.source, nil
 	}
@@ -108,9 +99,6 @@ func (t *Template) Render(s *Scope, escape func(string) string) (string, error) 
 		text, err := part.Hole.Text(s)
 		if err != nil {
 			return "", err
-		}
-		if escape != nil {
-			text = escape(text)
 		}
 		out.WriteString(text)
 	}

@@ -1,7 +1,6 @@
 package expr_test
 
 import (
-	"net/url"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,18 +8,25 @@ import (
 	"hookonce/internal/expr"
 )
 
+func templateOf(t *testing.T, source string) *expr.Template {
+	t.Helper()
+	template, err := expr.CompileTemplate(source)
+	require.NoError(t, err, source)
+	return template
+}
+
 func TestRender(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{
 		"":                                    "",
 		"a b }}":                              "a b }}",
-		"/a b/{{body.name}}/{{ body.price }}": "/a b/Zo%C3%AB/42.50",
-		`{{ "}}" }} {{ "{{" }}`:               "%7D%7D %7B%7B",
+		"/a b/{{body.name}}/{{ body.price }}": "/a b/Zoë/42.50",
+		`{{ "}}" }} {{ "{{" }}`:               "}} {{",
 		`{{ {"a": {"b": 1}}.a.b }}`:           "1",
 		`{{{ body.paid }}}`:                   "{true}",
 		`{{ body.?gone.orValue("") }}.`:       ".",
 	} {
-		got, err := expr.MustCompileTemplate(source).Render(scopeOf(order), url.PathEscape)
+		got, err := templateOf(t, source).Render(scopeOf(order))
 		require.NoError(t, err, source)
 		require.Equal(t, want, got)
 	}
@@ -28,14 +34,14 @@ func TestRender(t *testing.T) {
 
 func TestPayloadIsNeverATemplate(t *testing.T) {
 	t.Parallel()
-	got, err := expr.MustCompileTemplate("{{ body.a }}").Render(scopeOf(`{"a":"{{ source }}"}`), nil)
+	got, err := templateOf(t, "{{ body.a }}").Render(scopeOf(`{"a":"{{ source }}"}`))
 	require.NoError(t, err)
 	require.Equal(t, "{{ source }}", got)
 }
 
 func TestParts(t *testing.T) {
 	t.Parallel()
-	parts := expr.MustCompileTemplate("a{{ event }}b").Parts()
+	parts := templateOf(t, "a{{ event }}b").Parts()
 	require.Len(t, parts, 3)
 	require.Equal(t, []string{"a", "event", "b"}, []string{parts[0].Literal, parts[1].Hole.String(), parts[2].Literal})
 }
@@ -46,7 +52,7 @@ func TestBadHoles(t *testing.T) {
 		require.ErrorContains(t, new(expr.Template).UnmarshalText([]byte(source)), cause)
 	}
 	for source, cause := range map[string]string{"{{ body.none }}": "null", "{{ body.?gone }}": "null", "{{ body.gone }}": "missing", "{{ body.tags }}": "a list"} {
-		_, err := expr.MustCompileTemplate(source).Render(scopeOf(order), nil)
+		_, err := templateOf(t, source).Render(scopeOf(order))
 		require.ErrorContains(t, err, cause)
 	}
 }

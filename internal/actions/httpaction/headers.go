@@ -93,7 +93,7 @@ type field struct {
 
 func (h Headers) fill(fields []field, scope *expr.Scope) ([]field, error) {
 	for name, value := range h {
-		text, err := value.text.Render(scope, nil)
+		text, err := value.text.Render(scope)
 		if err != nil {
 			return nil, fmt.Errorf("headers.%s: %w", name, err)
 		}

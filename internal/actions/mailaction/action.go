@@ -42,13 +42,13 @@ func (c *Config) compose(in effect.Input) (*message, error) {
 	if len(made.addresses["From"]) == 0 || len(made.addresses["To"]) == 0 {
 		return nil, errors.New("email: from or to is empty for this notice; test it in the route's when")
 	}
-	subject, err := c.Subject.Render(scope, nil)
+	subject, err := c.Subject.Render(scope)
 	if err != nil {
 		return nil, fmt.Errorf("email.subject: %w", err)
 	}
 	made.subject = headerText(subject, maxSubjectBytes)
 	if c.Text != nil {
-		if made.text, err = c.Text.Render(scope, nil); err != nil {
+		if made.text, err = c.Text.Render(scope); err != nil {
 			return nil, fmt.Errorf("email.text: %w", err)
 		}
 	}
