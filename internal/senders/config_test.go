@@ -73,8 +73,8 @@ func TestTheDocsTableIsCurrent(t *testing.T) {
 	t.Parallel()
 	docs, err := os.ReadFile(docsPath)
 	require.NoError(t, err)
-	current := regexp.MustCompile(`(?m)^\| Sender \| Secret .*\n(\|.*\n)*`).ReplaceAllLiteralString(string(docs), Table())
-	require.Contains(t, current, Table())
+	current := regexp.MustCompile(`(?m)^\| Sender \| Secret .*\n(\|.*\n)*`).ReplaceAllLiteralString(string(docs), docsTable())
+	require.Contains(t, current, docsTable())
 	if *update {
 		require.NoError(t, os.WriteFile(docsPath, []byte(current), 0o600))
 		return

@@ -102,27 +102,6 @@ func Presets() []Info {
 	return infos
 }
 
-// Table is the presets as a Markdown table.
-func Table() string {
-	var table strings.Builder
-	table.WriteString("| Sender | Secret | Signed | Not signed | Reference | Example `event` | Success | Vector |\n|---|---|---|---|---|---|---|---|\n")
-	for _, info := range Presets() {
-		reference, vector := info.Reference, "no"
-		if strings.HasPrefix(reference, "body") || strings.HasPrefix(reference, "headers") {
-			reference = "`" + reference + "`"
-		}
-		if info.Batch {
-			reference += ", for each item"
-		}
-		if info.Vector {
-			vector = "yes"
-		}
-		fmt.Fprintf(&table, "| `%s` | %s | %s | %s | %s | `%s` | %d | %s |\n",
-			info.Name, info.Secret, info.Signed, cmp.Or(info.Unsigned, "-"), reference, info.Event, info.Success, vector)
-	}
-	return table.String()
-}
-
 func unknownSender(name string) string {
 	const remedy = "write a name that `hookonce senders` lists, or custom"
 	letters := strings.NewReplacer("-", "", "_", "", ".", "", " ", "").Replace
