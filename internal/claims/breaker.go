@@ -112,10 +112,7 @@ func (s *Store) ReleaseProbe(ctx context.Context, route int16) (probing bool, er
 	err = s.commit(ctx, func(b *pgx.Batch) {
 		// A slow `probe` URL can outlast its turn, so two workers may come here at once.
 		b.Queue(`SELECT FROM hookonce.routes WHERE id = $1 FOR UPDATE`, route)
-		b.Queue(releaseProbeSQL, route).Query(func(rows pgx.Rows) (err error) {
-			tickets, err = pgx.CollectRows(rows, pgx.RowToStructByPos[job.Ticket])
-			return err
-		})
+		b.Queue(releaseProbeSQL, route).Query(into(&tickets, pgx.RowToStructByPos[job.Ticket]))
 		b.Queue(`SELECT opened_at IS NOT NULL AND (probe_at IS NULL OR `+probeIsOut+`) FROM hookonce.routes r WHERE id = $1`, route).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&probing) })
 	})

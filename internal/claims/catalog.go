@@ -71,15 +71,9 @@ func readCatalog(ctx context.Context, tx pgx.Tx) (*Catalog, error) {
 		b pgx.Batch
 	)
 	b.Queue("SELECT id FROM hookonce.installation").QueryRow(func(row pgx.Row) error { return row.Scan(&c.Installation) })
-	b.Queue("SELECT " + identity + ", sender, first_seen FROM hookonce.sources ORDER BY id").Query(func(rows pgx.Rows) (err error) {
-		c.Sources, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Source])
-		return err
-	})
+	b.Queue("SELECT " + identity + ", sender, first_seen FROM hookonce.sources ORDER BY id").Query(into(&c.Sources, pgx.RowToStructByPos[Source]))
 	b.Queue("SELECT " + identity + ", action, source_ids, events, effect, shares_keys, safe_for, has_confirm FROM hookonce.routes ORDER BY id").
-		Query(func(rows pgx.Rows) (err error) {
-			c.Routes, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Route])
-			return err
-		})
+		Query(into(&c.Routes, pgx.RowToStructByPos[Route]))
 	return &c, tx.SendBatch(ctx, &b).Close()
 }
 

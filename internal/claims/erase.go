@@ -79,11 +79,8 @@ type Erasure struct {
 
 // BeginErasure records who is about to erase.
 func (s *Store) BeginErasure(ctx context.Context, by string) (Erasure, error) {
-	ids, err := collect(ctx, s, pgx.RowTo[int64], `INSERT INTO hookonce.erasures (actor) VALUES ($1) RETURNING id`, storable(by))
-	if err != nil {
-		return Erasure{}, err
-	}
-	return Erasure{s, ids[0]}, nil
+	id, err := queryValue[int64](ctx, s, `INSERT INTO hookonce.erasures (actor) VALUES ($1) RETURNING id`, storable(by))
+	return Erasure{s, id}, err
 }
 
 const openJobsOfSQL = `SELECT id, claim_id FROM hookonce.jobs WHERE claim_id = ANY($1) ORDER BY id`

@@ -58,10 +58,7 @@ func (s *Store) commitSightings(ctx context.Context, sightings []Sighting) (sigh
 		b.Queue(sightSQL, fingerprints, sources,
 			column(sightings, func(s *Sighting) string { return s.Value }),
 			column(sightings, func(s *Sighting) time.Duration { return s.Window }))
-		b.Queue(sightedSQL, fingerprints, sources).Query(func(rows pgx.Rows) (err error) {
-			sighted, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Sighted])
-			return err
-		})
+		b.Queue(sightedSQL, fingerprints, sources).Query(into(&sighted, pgx.RowToStructByPos[Sighted]))
 	})
 	return sighted, err
 }

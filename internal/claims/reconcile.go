@@ -76,10 +76,7 @@ func (s *Store) StartReconciling(ctx context.Context, lease ReconcileLease, due 
 					OR started_at <= now() - $4::interval OR error <> '' AND finished_at <= now() - interval '1 minute')
 			RETURNING `+reconciliationColumns,
 			lease.SourceID, lease.Holder, lease.Length, due.Every, due.Patient, referenceRule,
-		).Query(func(rows pgx.Rows) (err error) {
-			taken, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Reconciliation])
-			return err
-		})
+		).Query(into(&taken, pgx.RowToStructByPos[Reconciliation]))
 	})
 	if err != nil || len(taken) == 0 {
 		return nil, err
@@ -123,9 +120,5 @@ func (s *Store) Claimed(ctx context.Context, sourceID int16, references []string
 
 // LastLoss is the end of the last interval whose writes a restore lost, or a time long ago if there is none.
 func (s *Store) LastLoss(ctx context.Context) (time.Time, error) {
-	times, err := collect(ctx, s, pgx.RowTo[time.Time], "SELECT coalesce(max(lost_until), 'epoch') FROM hookonce.restores")
-	if err != nil {
-		return time.Time{}, err
-	}
-	return times[0], nil
+	return queryValue[time.Time](ctx, s, "SELECT coalesce(max(lost_until), 'epoch') FROM hookonce.restores")
 }

@@ -170,10 +170,8 @@ func (s *Store) ListSecrets(ctx context.Context, secrets []SecretUse) error {
 
 // SecretUses lists the secrets of the receiver that started last, by source and in the config's order.
 func (s *Store) SecretUses(ctx context.Context) ([]SecretUse, error) {
-	return collect(ctx, s, func(row pgx.CollectableRow) (u SecretUse, err error) {
-		err = row.Scan(&u.SourceID, &u.Ref, nullableTime(&u.MatchedAt))
-		return u, err
-	}, "SELECT source_id, ref, matched_at FROM hookonce.secret_uses WHERE place IS NOT NULL ORDER BY source_id, place")
+	return collect(ctx, s, byFields(func(u *SecretUse) []any { return []any{&u.SourceID, &u.Ref, nullableTime(&u.MatchedAt)} }),
+		"SELECT source_id, ref, matched_at FROM hookonce.secret_uses WHERE place IS NOT NULL ORDER BY source_id, place")
 }
 
 // Refusals lists the counts with their samples, the most recent first.

@@ -14,26 +14,18 @@ WHERE lost_from = $1 AND (lost_until <= (SELECT went_back_to FROM hookonce.insta
 
 // LostUntil returns the end of the interval that was declared lost from this time, or else the time now.
 func (s *Store) LostUntil(ctx context.Context, from time.Time) (time.Time, error) {
-	return s.oneTime(ctx, `SELECT coalesce((`+declaredSQL+`), now())`, from)
+	return queryValue[time.Time](ctx, s, `SELECT coalesce((`+declaredSQL+`), now())`, from)
 }
 
 // DeclareLost records that a restore lost all writes from this time until now, and returns that end. Declaring it
 // again returns the same end, so that work which has arrived since does not fall under suspicion.
 func (s *Store) DeclareLost(ctx context.Context, from time.Time, by string) (time.Time, error) {
-	return s.oneTime(ctx, `
+	return queryValue[time.Time](ctx, s, `
 		WITH declared (lost_until) AS (`+declaredSQL+`), added AS (
 			INSERT INTO hookonce.restores (lost_until, lost_from, actor)
 			SELECT now(), $1, $2 FROM declared WHERE lost_until IS NULL
 		)
 		SELECT coalesce(lost_until, now()) FROM declared`, from, storable(by))
-}
-
-func (s *Store) oneTime(ctx context.Context, sql string, args ...any) (time.Time, error) {
-	times, err := collect(ctx, s, pgx.RowTo[time.Time], sql, args...)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return times[0], nil
 }
 
 // EndRestore forgets that the database went back, and resumes the routes that were paused for it, which it returns.

@@ -3,14 +3,12 @@ package claims
 import (
 	"context"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 )
 
 // ErasePayloads looks at up to limit payloads above the claim id after, and erases those whose last job
 // ended more than retention ago. It returns where to go on, or 0 once it has reached payloads too young to matter.
 func (s *Store) ErasePayloads(ctx context.Context, retention time.Duration, after int64, limit int) (next int64, err error) {
-	steps, err := collect(ctx, s, pgx.RowTo[int64], `
+	return queryValue[int64](ctx, s, `
 		WITH step AS MATERIALIZED (
 			SELECT claim_id, stored_at < now() - $1::interval AS old FROM hookonce.payloads
 			WHERE claim_id > $2 ORDER BY claim_id LIMIT $3
@@ -24,8 +22,4 @@ func (s *Store) ErasePayloads(ctx context.Context, retention time.Duration, afte
 				FOR UPDATE SKIP LOCKED))
 		)
 		SELECT CASE WHEN count(*) = $3 AND bool_or(old) THEN max(claim_id) ELSE 0 END FROM step`, retention, after, limit)
-	if err != nil {
-		return 0, err
-	}
-	return steps[0], nil
 }

@@ -71,10 +71,7 @@ func (s *Store) AddJobs(ctx context.Context, routings []Routing, by, note string
 		// No index can keep a job unique across two tables, so callers take turns on the claim.
 		b.Queue(`SELECT count(*) FROM (SELECT FROM hookonce.claims WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE) AS locked`, claimIDs)
 		b.Queue(addJobsSQL, claimIDs, column(routings, func(r *Routing) int16 { return r.RouteID }), textOrNull(by), textOrNull(note)).
-			Query(func(rows pgx.Rows) (err error) {
-				added, err = pgx.CollectRows(rows, pgx.RowTo[int64])
-				return err
-			})
+			Query(into(&added, pgx.RowTo[int64]))
 	})
 	return added, err
 }

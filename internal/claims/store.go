@@ -168,13 +168,18 @@ func (s *Store) exec(ctx context.Context, sql string, args ...any) (changed int6
 
 // collect commits one statement and returns its rows.
 func collect[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], sql string, args ...any) (all []T, err error) {
-	err = s.commit(ctx, func(b *pgx.Batch) {
-		b.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
-			all, err = pgx.CollectRows(rows, scan)
-			return err
-		})
-	})
+	err = s.commit(ctx, func(b *pgx.Batch) { b.Queue(sql, args...).Query(into(&all, scan)) })
 	return all, err
+}
+
+// queryValue commits one statement that always gives one row of one column.
+func queryValue[T any](ctx context.Context, s *Store, sql string, args ...any) (T, error) {
+	values, err := collect(ctx, s, pgx.RowTo[T], sql, args...)
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return values[0], nil
 }
 
 // transact runs a transaction that needs several round trips.

@@ -43,10 +43,7 @@ func (s *Store) Wake(ctx context.Context, keys []job.Key) (int, error) {
 // AwaitedKeys returns, in order, up to limit keys above after on which some job waits.
 func (s *Store) AwaitedKeys(ctx context.Context, after job.Key, limit int) ([]job.Key, error) {
 	// One index probe a key, however long its line.
-	return collect(ctx, s, func(row pgx.CollectableRow) (key job.Key, err error) {
-		err = row.Scan(nullableKey(&key))
-		return key, err
-	}, `
+	return collect(ctx, s, byFields(func(key *job.Key) []any { return []any{nullableKey(key)} }), `
 		WITH RECURSIVE next (key) AS (
 			SELECT $1::uuid
 			UNION ALL
