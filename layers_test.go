@@ -12,7 +12,7 @@ import (
 // layers lists the packages under internal/, lowest first. One may import only those on earlier lines, and
 // its own sub-packages. docs/architecture.md says what each is for.
 var layers = [][]string{
-	{"setting", "secret", "notice", "batch", "version"},
+	{"setting", "secret", "notice", "batch", "sleep", "version"},
 	{"job", "expr", "pgpool", "local"},
 	{"senders", "actions", "claims", "dispatch"},
 	{"ingest", "worker", "ops"},

@@ -22,6 +22,7 @@ import (
 	"hookonce/internal/pgpool"
 	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
+	"hookonce/internal/sleep"
 	"hookonce/internal/version"
 	"hookonce/internal/watch"
 	"hookonce/internal/worker"
@@ -199,10 +200,8 @@ func (p *Process) manage(ctx context.Context, tried func()) error {
 		if ctx.Err() == nil {
 			complain.Warn().Str("error", pgpool.Describe(err)).Msg("cannot use Postgres yet; trying again")
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, attachWait) != nil {
 			return nil
-		case <-time.After(attachWait):
 		}
 	}
 

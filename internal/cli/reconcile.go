@@ -16,6 +16,7 @@ import (
 	"hookonce/internal/ops"
 	"hookonce/internal/reconcile"
 	"hookonce/internal/setting"
+	"hookonce/internal/sleep"
 )
 
 type reconcileCmd struct {
@@ -139,10 +140,8 @@ func (c *reconcileCmd) runWhenFree(ctx context.Context, env *Env, r *reconcile.R
 		if !told {
 			env.Remark("%s: waiting for the run that is under way.", source.Name())
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(poll):
+		if err := sleep.For(ctx, poll); err != nil {
+			return nil, err
 		}
 	}
 }

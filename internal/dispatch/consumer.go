@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/rs/zerolog"
+
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -52,7 +54,7 @@ func (c *Consumer) Pull(ctx context.Context, count int, deliver func(*Message)) 
 	stream := c.queue.stream.Load()
 	if stream == nil {
 		c.consumer = nil
-		pause(ctx, retryWait/5)
+		_ = sleep.For(ctx, retryWait/5)
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -64,7 +66,7 @@ func (c *Consumer) Pull(ctx context.Context, count int, deliver func(*Message)) 
 		c.complain.Warn().Err(err).Int16("route_id", c.route).Msg("cannot pull from NATS; trying again")
 		c.consumer = nil
 		c.queue.doubtStream()
-		pause(ctx, retryWait)
+		_ = sleep.For(ctx, retryWait)
 	}
 }
 

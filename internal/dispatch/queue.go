@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"hookonce/internal/job"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -183,7 +184,7 @@ func (q *Queue) keepStream(ctx context.Context) {
 				Msg("cannot open the stream; check that JetStream is on and that this account may create streams")
 			q.doubtStream()
 		}
-		pause(ctx, retryWait)
+		_ = sleep.For(ctx, retryWait)
 	}
 }
 
@@ -214,10 +215,3 @@ func (q *Queue) ensureStream(ctx context.Context) error {
 
 // maxRoutes lifts the server's default of 1,000 consumers to the number of route ids.
 const maxRoutes = 1<<15 - 1
-
-func pause(ctx context.Context, wait time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-}

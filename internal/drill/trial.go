@@ -15,6 +15,7 @@ import (
 	"hookonce/internal/secret"
 	"hookonce/internal/senders"
 	"hookonce/internal/senders/post"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -148,7 +149,7 @@ func (t *trial) post(ctx context.Context, a *aftermath, hook url.URL, request *s
 	a.answers = post.Copies(ctx, hook, request, copies)
 	for try := 0; try < busyRetries && slices.ContainsFunc(a.answers, isBusy); try++ {
 		a.resent = a.resent || slices.ContainsFunc(a.answers, func(answer post.Answer) bool { return t.is(answer, senders.UnavailableCase) })
-		if err := pause(ctx, max(time.Second, t.source.Rate.Interval())); err != nil {
+		if err := sleep.For(ctx, max(time.Second, t.source.Rate.Interval())); err != nil {
 			return err
 		}
 		a.answers = append(slices.DeleteFunc(a.answers, isBusy), post.Copies(ctx, hook, request, 1)...)
@@ -175,7 +176,7 @@ func (t *trial) settledJobs(ctx context.Context, selector ops.Selector) ([]ops.J
 		if time.Now().After(deadline) {
 			return nil, fmt.Errorf("after %s, %s", settleTimeout, describe(jobs[busy]))
 		}
-		if err := pause(ctx, 10*time.Millisecond); err != nil {
+		if err := sleep.For(ctx, 10*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}
@@ -195,13 +196,4 @@ func countClaims(jobs []ops.Job) int {
 		ids[j.ClaimID] = true
 	}
 	return len(ids)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(length):
-		return nil
-	}
 }

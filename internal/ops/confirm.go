@@ -7,6 +7,7 @@ import (
 
 	"hookonce/internal/claims"
 	"hookonce/internal/job"
+	"hookonce/internal/sleep"
 )
 
 const answerPoll = 200 * time.Millisecond
@@ -89,10 +90,8 @@ func (q *Inquiry) Await(ctx context.Context, patience time.Duration, progress Pr
 		if err != nil || !served || time.Since(lastAnswer) >= patience {
 			return a, err
 		}
-		select {
-		case <-time.After(answerPoll):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := sleep.For(ctx, answerPoll); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"hookonce/internal/actions/effect"
 	"hookonce/internal/secret"
 	"hookonce/internal/setting"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -111,14 +112,14 @@ func (c *client) get(ctx context.Context, address *url.URL) (*answer, error) {
 			return got, err
 		}
 		backoff := c.backoff << try
-		if err := sleep(ctx, max(f.wait, backoff/2+rand.N(backoff))); err != nil {
+		if err := sleep.For(ctx, max(f.wait, backoff/2+rand.N(backoff))); err != nil {
 			return nil, err
 		}
 	}
 }
 
 func (c *client) getOnce(ctx context.Context, address *url.URL, try int) (*answer, error) {
-	if err := sleep(ctx, c.pace.Reserve().Delay()); err != nil {
+	if err := sleep.For(ctx, c.pace.Reserve().Delay()); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
@@ -188,12 +189,4 @@ func askedWait(header http.Header) time.Duration {
 		return 0
 	}
 	return min(max(wait, time.Millisecond), longestHold)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return context.Cause(ctx)
 }

@@ -8,6 +8,7 @@ import (
 	"hookonce/internal/claims"
 	"hookonce/internal/notice"
 	"hookonce/internal/senders"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -112,7 +113,7 @@ func (r *run) feedHeld(ctx context.Context, listedAll bool) error {
 	for group := range slices.Chunk(held, size) {
 		newest := group[len(group)-1].at
 		// An event dated after the run's start waits as if it happened then.
-		if err := sleep(ctx, r.grace-r.Store.Now().Sub(earlier(newest, r.started))); err != nil {
+		if err := sleep.For(ctx, r.grace-r.Store.Now().Sub(earlier(newest, r.started))); err != nil {
 			return err
 		}
 		found, err := r.feed(ctx, group)

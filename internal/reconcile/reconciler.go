@@ -12,6 +12,7 @@ import (
 	"hookonce/internal/claims"
 	"hookonce/internal/ingest"
 	"hookonce/internal/pgpool"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -67,7 +68,7 @@ func (r *Reconciler) keepUp(ctx context.Context, source *Source) {
 	log := r.Log.With().Str("source", source.name).Logger()
 	complain := log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute})
 	r.Metrics.expect(source.name)
-	for poll := min(max(every/4, shortestPoll), longestPoll); ctx.Err() == nil; _ = sleep(ctx, poll) {
+	for poll := min(max(every/4, shortestPoll), longestPoll); ctx.Err() == nil; _ = sleep.For(ctx, poll) {
 		// A run is also due if none has started since this worker did, as webhooks may have been missed before that.
 		due := claims.ReconcileSchedule{Every: min(every, time.Since(began)), Patient: true}
 		result, err := r.leased(ctx, source, due, time.Time{}, min(every/4, longestGrace))
@@ -177,7 +178,7 @@ func (r *Reconciler) leased(ctx context.Context, source *Source, due claims.Reco
 
 // keepLease renews until ctx ends or the lease may have. Its own deadline counts from before each request.
 func (r *run) keepLease(ctx context.Context, renewed time.Time) error {
-	for sleep(ctx, r.lease.Length/4) == nil {
+	for sleep.For(ctx, r.lease.Length/4) == nil {
 		asked := time.Now()
 		renewCtx, cancel := context.WithDeadline(ctx, renewed.Add(r.lease.Length))
 		held, err := r.Store.RenewReconciling(renewCtx, r.lease)

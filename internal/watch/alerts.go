@@ -13,6 +13,7 @@ import (
 	"hookonce/internal/claims"
 	"hookonce/internal/pgpool"
 	"hookonce/internal/setting"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -58,10 +59,7 @@ func (a *Alerts) Run(ctx context.Context, store *claims.Store, scope Scope, log 
 		if err := w.turn(ctx); err != nil && ctx.Err() == nil {
 			w.troubleLog.Warn().Str("error", pgpool.Describe(err)).Msg("cannot look for alerts; trying again")
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(a.config.every(), longestPoll)):
-		}
+		_ = sleep.For(ctx, min(a.config.every(), longestPoll))
 	}
 }
 
