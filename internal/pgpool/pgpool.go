@@ -35,13 +35,9 @@ type Options struct {
 // Open returns a pool without connecting. source is a URL, or env:NAME or file:PATH holding one. A file is
 // read again for each new connection, so a password can be rotated.
 func Open(source string, o Options) (*pgxpool.Pool, error) {
-	url := func() string { return source }
-	if secret.IsRef(source) {
-		value, err := secret.Ref(source).Open()
-		if err != nil {
-			return nil, err
-		}
-		url = value.Reveal
+	url, err := secret.OpenText(source)
+	if err != nil {
+		return nil, err
 	}
 	config, err := parse(url(), o)
 	if err != nil {

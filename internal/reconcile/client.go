@@ -57,7 +57,7 @@ func openClient(c *Config, a *api) (*client, error) {
 	}
 	var problems []error
 	add := func(name string, ref secret.Ref, write func(key string) string, path ...string) {
-		key, err := effect.OpenText(string(ref))
+		key, err := secret.OpenText(string(ref))
 		problems = append(problems, setting.Under(err, path...))
 		opened.headers[http.CanonicalHeaderKey(name)] = func() string { return effect.OneLine(write(strings.TrimSpace(key()))) }
 	}

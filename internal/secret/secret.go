@@ -46,6 +46,18 @@ func (r Ref) Open() (*Value, error) {
 	return value, nil
 }
 
+// OpenText reads a setting that is either a secret's place or plain text. The result gives its current value.
+func OpenText(text string) (func() string, error) {
+	if !IsRef(text) {
+		return func() string { return text }, nil
+	}
+	value, err := Ref(text).Open()
+	if err != nil {
+		return nil, err
+	}
+	return value.Reveal, nil
+}
+
 func (r Ref) read() (string, error) {
 	if name, ok := strings.CutPrefix(string(r), "env:"); ok {
 		text := os.Getenv(name)

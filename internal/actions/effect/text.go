@@ -6,20 +6,7 @@ import (
 	"unicode"
 
 	"hookonce/internal/expr"
-	"hookonce/internal/secret"
 )
-
-// OpenText reads a setting that is either a secret's place or plain text. The result gives its current value.
-func OpenText(text string) (func() string, error) {
-	if !secret.IsRef(text) {
-		return func() string { return text }, nil
-	}
-	value, err := secret.Ref(text).Open()
-	if err != nil {
-		return nil, err
-	}
-	return value.Reveal, nil
-}
 
 // HasHoles reports whether a template's text depends on the notice.
 func HasHoles(parts []expr.Part) bool {

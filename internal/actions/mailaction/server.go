@@ -132,9 +132,9 @@ type Mailer struct {
 
 // Open resolves the server's secrets, and does not connect.
 func (s *Server) Open() (*Mailer, error) {
-	address, addressErr := effect.OpenText(s.address())
-	username, usernameErr := effect.OpenText(s.Username)
-	password, passwordErr := effect.OpenText(string(s.Password))
+	address, addressErr := secret.OpenText(s.address())
+	username, usernameErr := secret.OpenText(s.Username)
+	password, passwordErr := secret.OpenText(string(s.Password))
 	if err := errors.Join(addressErr, usernameErr, passwordErr); err != nil {
 		return nil, err
 	}
