@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-
 	"hookonce/internal/config"
 	"hookonce/internal/dev"
+	"hookonce/internal/local"
 )
 
 const defaultConfig = "hookonce.yaml"
@@ -15,7 +12,7 @@ const demoConfig = dev.DemoConfig
 
 // ConfigPath is the file that was named, else hookonce.yaml, else the demo of `hookonce dev` if only that exists.
 func (e *Env) ConfigPath() string {
-	if !e.namesConfig && isAbsent(e.Config) && !isAbsent(demoConfig) {
+	if !e.namesConfig && local.IsAbsent(e.Config) && !local.IsAbsent(demoConfig) {
 		return demoConfig
 	}
 	return e.Config
@@ -23,11 +20,6 @@ func (e *Env) ConfigPath() string {
 
 // LoadConfig reads the file at ConfigPath.
 func (e *Env) LoadConfig() (*config.Config, error) { return config.Load(e.ConfigPath()) }
-
-func isAbsent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
 
 func sourceNamed(c *config.Config, name string) (*config.Source, error) {
 	if source := c.Sources[name]; source != nil {

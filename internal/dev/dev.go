@@ -64,7 +64,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	own := newWatch(o.Config)
 	var cfg *config.Config
-	if filepath.Clean(o.Config) != DemoConfig && (o.NamesConfig || !isAbsent(o.Config)) {
+	if filepath.Clean(o.Config) != DemoConfig && (o.NamesConfig || !local.IsAbsent(o.Config)) {
 		if cfg, err = config.Load(o.Config); err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (s *session) follow(ctx context.Context, own *watch) error {
 		}
 	case s.demo.config.changed():
 		s.reload(ctx, DemoConfig)
-	case filepath.Clean(own.path) != DemoConfig && own.changed() && !isAbsent(own.path):
+	case filepath.Clean(own.path) != DemoConfig && own.changed() && !local.IsAbsent(own.path):
 		return s.leaveDemo(ctx)
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"hookonce/internal/local"
 )
 
 // isGoRun reports whether the program is where `go run` builds it, or where it caches that.
@@ -18,7 +20,7 @@ func isGoRun(program string) bool {
 // spelling is what the user types to run this program again.
 func spelling(program string) string {
 	switch {
-	case isGoRun(program) && !isAbsent("cmd/hookonce"):
+	case isGoRun(program) && !local.IsAbsent("cmd/hookonce"):
 		return "go run ./cmd/hookonce"
 	case strings.Contains(program, " "):
 		return strconv.Quote(program)

@@ -3,7 +3,6 @@ package dev
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,13 +53,8 @@ func claimStateDir() (*flock.Flock, error) {
 	return lock, nil
 }
 
-func isAbsent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
 func writeIfAbsent(path, content string) error {
-	if !isAbsent(path) {
+	if !local.IsAbsent(path) {
 		return nil
 	}
 	return local.WritePrivateFile(path, content)

@@ -33,6 +33,12 @@ func SaveDevDatabaseURL(stateDir, url string) error {
 	return WritePrivateFile(filepath.Join(stateDir, databaseURLFile), url+"\n")
 }
 
+// IsAbsent reports whether nothing is at path, not even a broken link.
+func IsAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // WritePrivateFile replaces a file in one step with one that only its owner can read.
 func WritePrivateFile(path, content string) error {
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
