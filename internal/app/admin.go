@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"time"
 
@@ -12,25 +11,6 @@ import (
 )
 
 const readyTimeout = 2 * time.Second
-
-func listenAdmin(address string) (net.Listener, error) {
-	if address != "" {
-		return listen(address, "HOOKONCE_ADMIN_LISTEN")
-	}
-	// Several services on one host must start with no more than the database's and NATS's addresses.
-	if listener, err := net.Listen("tcp", DefaultAdminListen); err == nil {
-		return listener, nil
-	}
-	return listen("127.0.0.1:0", "HOOKONCE_ADMIN_LISTEN")
-}
-
-func listen(address, variable string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; set %s to a free HOST:PORT", err, variable)
-	}
-	return listener, nil
-}
 
 func (p *Process) adminServer() *http.Server {
 	router := chi.NewRouter()

@@ -38,7 +38,7 @@ func (c *consoleCmd) Run(ctx context.Context, env *Env) error {
 	if err != nil {
 		return loaded.Locate(setting.Under(err, "console"))
 	}
-	listener, err := console.Listen(cmp.Or(c.Listen, console.DefaultListen))
+	listener, err := app.ListenConsole(cmp.Or(c.Listen, console.DefaultListen))
 	if err != nil {
 		return err
 	}

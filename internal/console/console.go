@@ -4,7 +4,6 @@ package console
 import (
 	"context"
 	"embed"
-	"fmt"
 	"html/template"
 	"net"
 	"net/http"
@@ -107,15 +106,6 @@ func clientAddress(proxies []netip.Prefix) func(http.Handler) http.Handler {
 		trusted[i] = network.String()
 	}
 	return middleware.ClientIPFromXFF(trusted...)
-}
-
-// Listen opens the console's port.
-func Listen(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; set HOOKONCE_CONSOLE_LISTEN to a free HOST:PORT", err)
-	}
-	return listener, nil
 }
 
 // Serve answers until ctx ends, and then lets running requests finish.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"syscall"
 
+	"hookonce/internal/app"
 	"hookonce/internal/claims"
 	"hookonce/internal/console"
 	"hookonce/internal/local"
@@ -42,9 +43,9 @@ func (s *session) serveConsole(ctx context.Context) error {
 		store.Close()
 		return err
 	}
-	listener, err := console.Listen(address)
+	listener, err := app.ListenConsole(address)
 	if s.ConsoleListen == "" && errors.Is(err, syscall.EADDRINUSE) {
-		listener, err = console.Listen(local.Addr(0))
+		listener, err = app.ListenConsole(local.Addr(0))
 	}
 	if err != nil {
 		store.Close()
