@@ -38,19 +38,9 @@ func read(ctx context.Context, store *claims.Store) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	runs, err := store.Reconciliations(ctx)
-	if err != nil {
-		return nil, err
-	}
-	catalog, err := store.Catalog(ctx)
-	if err != nil {
-		return nil, err
-	}
 	r := &reading{Status: status, reconcileFails: map[string]bool{}, routeless: ops.Counts{}}
-	for _, run := range runs {
-		if source := catalog.SourceByID(run.SourceID); source != nil {
-			r.reconcileFails[source.Name] = run.Error != ""
-		}
+	for _, source := range status.Sources {
+		r.reconcileFails[source.Name] = source.Reconciliation != nil && source.Reconciliation.Error != ""
 	}
 	for state, count := range status.Jobs {
 		for _, route := range status.Routes {
