@@ -171,6 +171,25 @@ func (c *checkCmd) openDestination(ctx context.Context, name string, route *work
 	return setting.Under(opened.Actions[name].Check(ctx), "routes", name, route.Kind())
 }
 
+// openEventLists opens the API keys of `reconcile`, and with --connect reads a page with each.
+func (c *checkCmd) openEventLists(ctx context.Context, loaded *config.Config, report *checkReport) error {
+	sources, err := loaded.OpenReconciled(loaded.ReconciledNames())
+	if !c.Connect {
+		return err
+	}
+	problems := []error{err}
+	for _, source := range sources {
+		listCtx, cancel := context.WithTimeout(ctx, checkTimeout)
+		if err := source.Check(listCtx); err != nil {
+			problems = append(problems, setting.Under(err, "sources", source.Name(), "reconcile"))
+		} else {
+			report.Listed = append(report.Listed, source.Name())
+		}
+		cancel()
+	}
+	return errors.Join(problems...)
+}
+
 // storedCatalog is nil, with no error, when no database is named.
 func storedCatalog(ctx context.Context, env *Env) (*claims.Catalog, error) {
 	if url, _ := env.Database(); url == "" || dev.IsDemoDatabase(url) && env.ConfigPath() != demoConfig {

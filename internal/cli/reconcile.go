@@ -15,7 +15,6 @@ import (
 	"hookonce/internal/ingest"
 	"hookonce/internal/ops"
 	"hookonce/internal/reconcile"
-	"hookonce/internal/setting"
 	"hookonce/internal/sleep"
 )
 
@@ -144,25 +143,6 @@ func (c *reconcileCmd) runWhenFree(ctx context.Context, env *Env, r *reconcile.R
 			return nil, err
 		}
 	}
-}
-
-// openEventLists is the part of check that concerns reconcile.
-func (c *checkCmd) openEventLists(ctx context.Context, loaded *config.Config, report *checkReport) error {
-	sources, err := loaded.OpenReconciled(loaded.ReconciledNames())
-	if !c.Connect {
-		return err
-	}
-	problems := []error{err}
-	for _, source := range sources {
-		listCtx, cancel := context.WithTimeout(ctx, checkTimeout)
-		if err := source.Check(listCtx); err != nil {
-			problems = append(problems, setting.Under(err, "sources", source.Name(), "reconcile"))
-		} else {
-			report.Listed = append(report.Listed, source.Name())
-		}
-		cancel()
-	}
-	return errors.Join(problems...)
 }
 
 func printReconciled(env *Env, r *reconcile.Result) error {

@@ -118,11 +118,3 @@ func (g *grouping) groups(n names) []Group {
 	})
 	return groups
 }
-
-// earlier takes the zero time for none.
-func earlier(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b.UTC()
-	}
-	return a
-}

@@ -242,5 +242,3 @@ func (s *Status) warnings() []string {
 	}
 	return warnings
 }
-
-func stamp(at time.Time) string { return at.UTC().Format(time.RFC3339) }
