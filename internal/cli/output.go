@@ -61,10 +61,8 @@ func plain(text string) string {
 type Table struct{ columns *tabwriter.Writer }
 
 // Table starts a table on Stdout. It may have no headings.
-func (e *Env) Table(headings ...string) Table { return newTable(e.Stdout, headings...) }
-
-func newTable(w io.Writer, headings ...string) Table {
-	t := Table{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
+func (e *Env) Table(headings ...string) Table {
+	t := Table{tabwriter.NewWriter(e.Stdout, 0, 0, 2, ' ', 0)}
 	if len(headings) > 0 {
 		t.Row(headings...)
 	}

@@ -1,5 +1,5 @@
 // Package local holds what the private servers of `hookonce dev`, the drill and the tests share. The servers are in
-// the packages below it, so that a command that only looks for the dev database links neither.
+// the packages below it, so that a test links only the one that it starts.
 package local
 
 import (

@@ -119,7 +119,7 @@ func (r *Reconciler) Once(ctx context.Context, source *Source, request Request) 
 	run, now := r.newRun(source), time.Now()
 	known := r.Catalog.SourceByID(run.sourceID)
 	state := claims.Reconciliation{Earliest: known.FirstSeen}
-	if len(known.KeyRules) > 1 || known.FirstSeen.IsZero() {
+	if known.Rekeyed() || known.FirstSeen.IsZero() {
 		state.Earliest = now
 	}
 	for _, stored := range states {
