@@ -2,7 +2,6 @@ package senders
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"strings"
 )
