@@ -19,7 +19,7 @@ const (
 // Inputs say where a process finds its config and its database.
 type Inputs struct {
 	Config      string `env:"HOOKONCE_CONFIG" default:"hookonce.yaml" placeholder:"FILE" help:"The config file."`
-	DatabaseURL string `env:"HOOKONCE_DATABASE_URL" placeholder:"URL" help:"Postgres, as postgres://USER:PASSWORD@HOST:5432/DATABASE."`
+	DatabaseURL string `env:"HOOKONCE_DATABASE_URL" placeholder:"URL" help:"Postgres, as postgres://USER:PASSWORD@HOST:5432/DATABASE, or file:PATH holding that."`
 }
 
 // Settings are the flags of both services.

@@ -8,6 +8,7 @@ import (
 	"hookonce/internal/actions"
 	"hookonce/internal/claims"
 	"hookonce/internal/job"
+	"hookonce/internal/sleep"
 )
 
 // confirmReviews asks the route's `confirm` about its reviews, until ctx ends. It runs apart from the
@@ -15,7 +16,7 @@ import (
 func (r *route) confirmReviews(ctx context.Context) {
 	const idle = 500 * time.Millisecond
 	store, count := r.worker.store, r.config.burst()
-	for wait := time.Duration(0); sleep(ctx, wait); {
+	for wait := time.Duration(0); sleep.For(ctx, wait) == nil; {
 		var work []claims.Work
 		r.worker.runPass(ctx, "find reviews to confirm", func(ctx context.Context) (bool, error) {
 			ids, err := store.TakeConfirms(ctx, r.route.ID, count, r.config.timeout()+leaseMargin)

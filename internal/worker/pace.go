@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"hookonce/internal/job"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -62,7 +63,7 @@ func (r *route) pace(ctx context.Context, plans []*plan, queued []queuedJob, hol
 				q.message.Keep()
 			}
 		}
-		if !sleep(ctx, wait) {
+		if sleep.For(ctx, wait) != nil {
 			return nil, false
 		}
 	}

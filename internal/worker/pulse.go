@@ -3,6 +3,8 @@ package worker
 import (
 	"context"
 	"time"
+
+	"hookonce/internal/sleep"
 )
 
 // beat tells `status` that this worker lives, and checks that the database has not gone back in time.
@@ -29,7 +31,7 @@ func (w *Worker) beat(ctx context.Context) (bool, error) {
 // signs of a restore. No job is taken up before it, so no backup from before this worker can pass for current.
 func (w *Worker) join(ctx context.Context) bool {
 	for !w.queue.Ready() {
-		if !sleep(ctx, persistWait) {
+		if sleep.For(ctx, persistWait) != nil {
 			return false
 		}
 	}

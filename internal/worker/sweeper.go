@@ -6,6 +6,7 @@ import (
 
 	"hookonce/internal/claims"
 	"hookonce/internal/job"
+	"hookonce/internal/sleep"
 )
 
 const (
@@ -123,7 +124,7 @@ func (w *Worker) eraseInTurn() Pass {
 // repeat runs a chore until ctx ends. While it has more to do, it rests as long as it worked, which leaves
 // the database room for the rest.
 func (w *Worker) repeat(ctx context.Context, chore Chore) {
-	for wait := time.Duration(0); sleep(ctx, wait); {
+	for wait := time.Duration(0); sleep.For(ctx, wait) == nil; {
 		began := time.Now()
 		if wait = chore.Every; w.runPass(ctx, chore.Name, chore.Pass) {
 			wait = time.Since(began)

@@ -13,6 +13,7 @@ import (
 	"hookonce/internal/claims"
 	"hookonce/internal/dispatch"
 	"hookonce/internal/pgpool"
+	"hookonce/internal/sleep"
 )
 
 // Options are what a worker is made of.
@@ -131,7 +132,7 @@ func (w *Worker) persist(ctx context.Context, what string, try func() error) boo
 			return err == nil
 		}
 		w.complain(what, err)
-		sleep(ctx, persistWait)
+		_ = sleep.For(ctx, persistWait) // the next try reports an ended context
 	}
 }
 
@@ -142,13 +143,4 @@ func (w *Worker) troubleLog(what string) *zerolog.Logger {
 
 func (w *Worker) complain(what string, err error) {
 	w.troubleLog(what).Warn().Str("error", pgpool.Describe(err)).Msg("cannot " + what + "; trying again")
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
 }
