@@ -43,7 +43,7 @@ type mailServer struct {
 	got []received
 }
 
-func newMailServer(t *testing.T, configure func(*mailServer)) *mailServer {
+func newMailServer(t testing.TB, configure func(*mailServer)) *mailServer {
 	m := new(mailServer)
 	m.Server = smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) { return &mailSession{server: m, conn: conn}, nil }))
 	m.AllowInsecureAuth = true
@@ -238,4 +238,8 @@ func TestAlertMail(t *testing.T) {
 	require.NoError(t, mailer.Send(t.Context(), alert))
 	require.Equal(t, alert.To, server.mails()[0].recipients)
 	require.Contains(t, server.mails()[0].data, "Subject: 3 reviews\r\n")
+}
+
+func BenchmarkEmail(b *testing.B) {
+	benchmark(b, open(b, plainMail, newMailServer(b, nil).addr), "{}")
 }

@@ -128,6 +128,16 @@ BEGIN
 END $$;
 SET default_tablespace = '';
 SET default_table_access_method = heap;
+CREATE TABLE hookonce.alerts (
+    singleton boolean DEFAULT true NOT NULL,
+    holder bigint,
+    started_at timestamp with time zone DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone NOT NULL,
+    lease_until timestamp with time zone DEFAULT '1970-01-01 00:00:00+00'::timestamp with time zone NOT NULL,
+    succeeded boolean DEFAULT true NOT NULL,
+    memory jsonb DEFAULT '{}'::jsonb NOT NULL,
+    CONSTRAINT alerts_singleton_check CHECK (singleton)
+)
+WITH (fillfactor='30');
 CREATE TABLE hookonce.ended_jobs (
     id bigint NOT NULL,
     claim_id bigint NOT NULL,
@@ -499,73 +509,74 @@ CREATE TABLE hookonce.workers (
     route_ids smallint[] NOT NULL,
     seen_at timestamp with time zone NOT NULL
 );
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (1, '2027-01-02 08:48:22.922666+00', NULL, 1, 1, 0, 'rejected', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (2, '2027-01-02 08:48:23.504316+00', NULL, 1, 1, 0, 'completed', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (3, '2027-01-02 08:48:23.567138+00', NULL, 1, 1, 0, 'skipped', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (4, '2027-01-02 08:48:23.598467+00', NULL, 1, 1, 0, 'dead-letter', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (5, '2027-01-02 08:48:23.645395+00', NULL, 1, 1, 0, 'needs-review', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (6, '2027-01-02 08:48:23.664755+00', NULL, 1, 1, 0, 'started', 'test');
-INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (7, '2027-01-02 08:48:23.71922+00', NULL, 1, 1, 0, 'new', 'test');
+INSERT INTO hookonce.alerts (singleton, holder, started_at, lease_until, succeeded, memory) VALUES (true, NULL, '1970-01-01 00:00:00+00', '1970-01-01 00:00:00+00', true, '{}');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (1, '2027-01-02 10:30:08.17452+00', NULL, 1, 1, 0, 'rejected', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (2, '2027-01-02 10:30:09.312715+00', NULL, 1, 1, 0, 'completed', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (3, '2027-01-02 10:30:09.325941+00', NULL, 1, 1, 0, 'skipped', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (4, '2027-01-02 10:30:09.329862+00', NULL, 1, 1, 0, 'dead-letter', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (5, '2027-01-02 10:30:09.334074+00', NULL, 1, 1, 0, 'needs-review', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (6, '2027-01-02 10:30:09.338721+00', NULL, 1, 1, 0, 'started', 'test');
+INSERT INTO hookonce.claims (id, received_at, event_time, source_id, proof, flaw, reference, event) VALUES (7, '2027-01-02 10:30:09.346493+00', NULL, 1, 1, 0, 'new', 'test');
 INSERT INTO hookonce.effects (key, job_id, state) VALUES ('77915ef0-78e0-4dc3-c758-9d46179db11b', 2, 'done');
 INSERT INTO hookonce.effects (key, job_id, state) VALUES ('c5b7cf3f-437e-4455-a6df-4fdc64301e69', 5, 'held');
 INSERT INTO hookonce.effects (key, job_id, state) VALUES ('d85fe6a3-05ac-f481-b94e-dbd727ca2a88', 6, 'held');
-INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (1, 1, '2027-01-02 08:48:22.922666+00', '2027-01-02 08:48:22.98681+00', '2027-01-02 08:48:23.472954+00', 1, 1, 'rejected', 3, 1, 'ac334cc3-18c2-0e38-c1ed-24b153cae5e0', 'resolved');
-INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (2, 2, '2027-01-02 08:48:23.504316+00', '2027-01-02 08:48:23.519423+00', '2027-01-02 08:48:23.522141+00', 1, 1, 'completed', 2, 1, '77915ef0-78e0-4dc3-c758-9d46179db11b', NULL);
-INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (3, 3, '2027-01-02 08:48:23.567138+00', NULL, '2027-01-02 08:48:23.574756+00', 1, 1, 'skipped', 1, 0, NULL, 'when-false');
-INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (1, '2027-01-02 08:48:23.069841+00', '2027-01-02 08:48:22.980643+00', 2, 1, 'dead-letter', 'attempt', 'refused', 'http-422', 'the request was answered 422 Unprocessable Entity', NULL, NULL);
-INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (1, '2027-01-02 08:48:23.472954+00', NULL, 3, 1, 'rejected', 'decision', 'rejected', 'http-422', 'a test order', 'operator', NULL);
-INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (4, '2027-01-02 08:48:23.605729+00', '2027-01-02 08:48:23.600643+00', 2, 1, 'dead-letter', 'attempt', 'refused', 'http-422', 'the request was answered 422 Unprocessable Entity', NULL, NULL);
-INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (5, '2027-01-02 08:48:23.649316+00', '2027-01-02 08:48:23.646657+00', 2, 1, 'needs-review', 'attempt', 'uncertain', 'connection-lost', 'the request was sent, but no answer came: the connection was closed', NULL, NULL);
-INSERT INTO hookonce.installation (singleton, id, pulse, pulse_at, went_back_to) VALUES (true, 'f8b241c005cd', 2, '2027-01-02 08:48:22.853757+00', NULL);
-INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (4, 4, '2027-01-02 08:48:23.598467+00', 1, 1, 'dead-letter', 2, 1, 1, 0, NULL, NULL, NULL, '2027-01-02 08:48:23.601142+00', NULL, '2027-01-02 08:48:23.600643+00', NULL, NULL, 'http-422', NULL, '0649f8df-7dd9-e31b-394d-4c6608bb1468', NULL, NULL, false, NULL, NULL);
-INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (5, 5, '2027-01-02 08:48:23.645395+00', 1, 1, 'needs-review', 2, 1, 1, 0, NULL, '2027-01-02 08:48:23.648167+00', NULL, '2027-01-02 08:48:23.646936+00', NULL, '2027-01-02 08:48:23.646657+00', NULL, '{1}', 'connection-lost', NULL, 'c5b7cf3f-437e-4455-a6df-4fdc64301e69', NULL, NULL, false, NULL, NULL);
-INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (6, 6, '2027-01-02 08:48:23.664755+00', 1, 1, 'started', 1, 1, 0, 0, NULL, NULL, 6638323020148287796, '2027-01-02 08:48:23.667252+00', '2027-01-02 08:48:38.667252+00', '2027-01-02 08:48:23.666784+00', NULL, NULL, NULL, NULL, 'd85fe6a3-05ac-f481-b94e-dbd727ca2a88', NULL, NULL, false, NULL, NULL);
-INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (7, 7, '2027-01-02 08:48:23.71922+00', 1, 1, 'new', 0, 0, 0, 0, '2027-01-02 08:48:23.71922+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (1, 0, true, '2027-01-02 08:48:21.399332');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (2, 1, true, '2027-01-02 08:48:21.402484');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (3, 2, true, '2027-01-02 08:48:21.407745');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (4, 3, true, '2027-01-02 08:48:21.41322');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (5, 4, true, '2027-01-02 08:48:21.424007');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (6, 5, true, '2027-01-02 08:48:21.426483');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (7, 6, true, '2027-01-02 08:48:21.430932');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (8, 7, true, '2027-01-02 08:48:21.434663');
-INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (9, 8, true, '2027-01-02 08:48:21.43996');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (1, '2027-01-02 08:48:22.922666+00', 0, '\x776562686f6f6b2d69643a72656a65637465640a776562686f6f6b2d74696d657374616d703a313739383837393730320a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a', '\x7b226964223a2272656a6563746564222c2274797065223a2274657374222c226f72646572223a327d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (2, '2027-01-02 08:48:23.504316+00', 0, '\x757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a636f6d706c657465640a776562686f6f6b2d74696d657374616d703a313739383837393730330a', '\x7b226964223a22636f6d706c65746564222c2274797065223a2274657374222c226f72646572223a317d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (3, '2027-01-02 08:48:23.567138+00', 0, '\x636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a736b69707065640a776562686f6f6b2d74696d657374616d703a313739383837393730330a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a', '\x7b226964223a22736b6970706564222c2274797065223a2274657374222c226f72646572223a307d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (4, '2027-01-02 08:48:23.598467+00', 0, '\x776562686f6f6b2d74696d657374616d703a313739383837393730330a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a646561642d6c65747465720a', '\x7b226964223a22646561642d6c6574746572222c2274797065223a2274657374222c226f72646572223a337d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (5, '2027-01-02 08:48:23.645395+00', 0, '\x636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a6e656564732d7265766965770a776562686f6f6b2d74696d657374616d703a313739383837393730330a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a', '\x7b226964223a226e656564732d726576696577222c2274797065223a2274657374222c226f72646572223a347d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (6, '2027-01-02 08:48:23.664755+00', 0, '\x776562686f6f6b2d74696d657374616d703a313739383837393730330a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a737461727465640a', '\x7b226964223a2273746172746564222c2274797065223a2274657374222c226f72646572223a357d');
-INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (7, '2027-01-02 08:48:23.71922+00', 0, '\x636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a6e65770a776562686f6f6b2d74696d657374616d703a313739383837393730330a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a', '\x7b226964223a226e6577222c2274797065223a2274657374222c226f72646572223a367d');
-INSERT INTO hookonce.routes (id, name, names, key_rules, in_config, dismissed, action, source_ids, events, effect, shares_keys, safe_for, has_confirm, paused_at, paused_by, pause_note, failing, failing_cost, failing_since, opened_at, probe_at, probe_job, probes, probes_cost, last_slot) VALUES (1, 'forward', '{forward}', '{kedd7f327}', true, false, 'http', '{1}', '{}', 'forward', true, '00:00:00', false, NULL, NULL, NULL, '{5}', 1, '2027-01-02 08:48:23.646657+00', NULL, '2027-01-02 08:48:25.649316+00', NULL, 0, 0, '1970-01-01 00:00:00+00');
+INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (1, 1, '2027-01-02 10:30:08.17452+00', '2027-01-02 10:30:08.178789+00', '2027-01-02 10:30:09.305963+00', 1, 1, 'rejected', 3, 1, 'ac334cc3-18c2-0e38-c1ed-24b153cae5e0', 'resolved');
+INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (2, 2, '2027-01-02 10:30:09.312715+00', '2027-01-02 10:30:09.317305+00', '2027-01-02 10:30:09.322433+00', 1, 1, 'completed', 2, 1, '77915ef0-78e0-4dc3-c758-9d46179db11b', NULL);
+INSERT INTO hookonce.ended_jobs (id, claim_id, received_at, started_at, ended_at, source_id, route_id, state, version, attempt, effect_key, cause) VALUES (3, 3, '2027-01-02 10:30:09.325941+00', NULL, '2027-01-02 10:30:09.327033+00', 1, 1, 'skipped', 1, 0, NULL, 'when-false');
+INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (1, '2027-01-02 10:30:08.185216+00', '2027-01-02 10:30:08.178789+00', 2, 1, 'dead-letter', 'attempt', 'refused', 'http-422', 'the request was answered 422 Unprocessable Entity', NULL, NULL);
+INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (1, '2027-01-02 10:30:09.305963+00', NULL, 3, 1, 'rejected', 'decision', 'rejected', 'http-422', 'a test order', 'operator', NULL);
+INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (4, '2027-01-02 10:30:09.331744+00', '2027-01-02 10:30:09.33075+00', 2, 1, 'dead-letter', 'attempt', 'refused', 'http-422', 'the request was answered 422 Unprocessable Entity', NULL, NULL);
+INSERT INTO hookonce.history (job_id, at, started_at, version, attempt, state, kind, outcome, cause, detail, actor, kept) VALUES (5, '2027-01-02 10:30:09.336444+00', '2027-01-02 10:30:09.335276+00', 2, 1, 'needs-review', 'attempt', 'uncertain', 'connection-lost', 'the request was sent, but no answer came: the connection was closed', NULL, NULL);
+INSERT INTO hookonce.installation (singleton, id, pulse, pulse_at, went_back_to) VALUES (true, '69c3e907a488', 3, '2027-01-02 10:30:09.171824+00', NULL);
+INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (4, 4, '2027-01-02 10:30:09.329862+00', 1, 1, 'dead-letter', 2, 1, 1, 0, NULL, NULL, NULL, '2027-01-02 10:30:09.33075+00', NULL, '2027-01-02 10:30:09.330521+00', NULL, NULL, 'http-422', NULL, '0649f8df-7dd9-e31b-394d-4c6608bb1468', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (5, 5, '2027-01-02 10:30:09.334074+00', 1, 1, 'needs-review', 2, 1, 1, 0, NULL, '2027-01-02 10:30:09.335778+00', NULL, '2027-01-02 10:30:09.335276+00', NULL, '2027-01-02 10:30:09.33494+00', NULL, '{1}', 'connection-lost', NULL, 'c5b7cf3f-437e-4455-a6df-4fdc64301e69', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (6, 6, '2027-01-02 10:30:09.338721+00', 1, 1, 'started', 1, 1, 0, 0, NULL, NULL, 894928782603462148, '2027-01-02 10:30:09.339651+00', '2027-01-02 10:30:24.339651+00', '2027-01-02 10:30:09.339335+00', NULL, NULL, NULL, NULL, 'd85fe6a3-05ac-f481-b94e-dbd727ca2a88', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO hookonce.jobs (id, claim_id, received_at, source_id, route_id, state, version, attempt, failures, lost_leases, dispatched_at, due_at, token, started_at, lease_until, safe_until, released_at, doubts, cause, waits_on, effect_key, order_key, order_by, skip_late, after_route, after_key) VALUES (7, 7, '2027-01-02 10:30:09.346493+00', 1, 1, 'new', 0, 0, 0, 0, '2027-01-02 10:30:09.346493+00', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (1, 0, true, '2027-01-02 10:30:07.990188');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (2, 1, true, '2027-01-02 10:30:07.992126');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (3, 2, true, '2027-01-02 10:30:07.998226');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (4, 3, true, '2027-01-02 10:30:08.001286');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (5, 4, true, '2027-01-02 10:30:08.008474');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (6, 5, true, '2027-01-02 10:30:08.009981');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (7, 6, true, '2027-01-02 10:30:08.012098');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (8, 7, true, '2027-01-02 10:30:08.014722');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (9, 8, true, '2027-01-02 10:30:08.016707');
+INSERT INTO hookonce.migrations (id, version_id, is_applied, tstamp) VALUES (10, 9, true, '2027-01-02 10:30:08.017577');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (1, '2027-01-02 10:30:08.17452+00', 0, '\x776562686f6f6b2d69643a72656a65637465640a776562686f6f6b2d74696d657374616d703a313739383838353830380a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a', '\x7b226964223a2272656a6563746564222c2274797065223a2274657374222c226f72646572223a327d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (2, '2027-01-02 10:30:09.312715+00', 0, '\x757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a636f6d706c657465640a776562686f6f6b2d74696d657374616d703a313739383838353830390a', '\x7b226964223a22636f6d706c65746564222c2274797065223a2274657374222c226f72646572223a317d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (3, '2027-01-02 10:30:09.325941+00', 0, '\x776562686f6f6b2d74696d657374616d703a313739383838353830390a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a736b69707065640a', '\x7b226964223a22736b6970706564222c2274797065223a2274657374222c226f72646572223a307d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (4, '2027-01-02 10:30:09.329862+00', 0, '\x636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a646561642d6c65747465720a776562686f6f6b2d74696d657374616d703a313739383838353830390a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a', '\x7b226964223a22646561642d6c6574746572222c2274797065223a2274657374222c226f72646572223a337d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (5, '2027-01-02 10:30:09.334074+00', 0, '\x757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a6e656564732d7265766965770a776562686f6f6b2d74696d657374616d703a313739383838353830390a', '\x7b226964223a226e656564732d726576696577222c2274797065223a2274657374222c226f72646572223a347d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (6, '2027-01-02 10:30:09.338721+00', 0, '\x776562686f6f6b2d69643a737461727465640a776562686f6f6b2d74696d657374616d703a313739383838353830390a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a', '\x7b226964223a2273746172746564222c2274797065223a2274657374222c226f72646572223a357d');
+INSERT INTO hookonce.payloads (claim_id, stored_at, format, headers, body) VALUES (7, '2027-01-02 10:30:09.346493+00', 0, '\x636f6e74656e742d747970653a6170706c69636174696f6e2f6a736f6e0a776562686f6f6b2d69643a6e65770a776562686f6f6b2d74696d657374616d703a313739383838353830390a757365722d6167656e743a476f2d687474702d636c69656e742f312e310a', '\x7b226964223a226e6577222c2274797065223a2274657374222c226f72646572223a367d');
+INSERT INTO hookonce.routes (id, name, names, key_rules, in_config, dismissed, action, source_ids, events, effect, shares_keys, safe_for, has_confirm, paused_at, paused_by, pause_note, failing, failing_cost, failing_since, opened_at, probe_at, probe_job, probes, probes_cost, last_slot) VALUES (1, 'forward', '{forward}', '{kedd7f327}', true, false, 'http', '{1}', '{}', 'forward', true, '00:00:00', false, NULL, NULL, NULL, '{5}', 1, '2027-01-02 10:30:09.33494+00', NULL, '2027-01-02 10:30:11.336444+00', NULL, 0, 0, '1970-01-01 00:00:00+00');
 INSERT INTO hookonce.secret_uses (matched_at, source_id, place, ref) VALUES (NULL, 2, 1, 'env:GITHUB_SECRET');
 INSERT INTO hookonce.secret_uses (matched_at, source_id, place, ref) VALUES (NULL, 3, 1, 'env:STRIPE_SECRET');
-INSERT INTO hookonce.secret_uses (matched_at, source_id, place, ref) VALUES ('2027-01-02 08:48:23.719106+00', 1, 1, 'env:APP_SECRET');
-INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (1, 'app', '{app}', '{k802edca6}', true, false, 'standard-webhooks', '2027-01-02 08:48:21.447205+00');
-INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (2, 'github', '{github}', '{kc0b0109d}', true, false, 'github', '2027-01-02 08:48:21.447205+00');
-INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (3, 'stripe', '{stripe}', '{k2bed2032}', true, false, 'stripe', '2027-01-02 08:48:21.447205+00');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.504316+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.522141+00', 1, 1, 1, 'completed');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.567138+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.574756+00', 1, 1, 1, 'skipped');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.598467+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.605729+00', 1, 1, 1, 'failed');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.645395+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.649316+00', 1, 1, 1, 'failed');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.664755+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.71922+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_minutes (minute, count, kind) VALUES ('2027-01-02 08:48:00+00', 1, 'failed');
-INSERT INTO hookonce.tally_minutes (minute, count, kind) VALUES ('2027-01-02 08:48:00+00', 1, 'accepted');
-INSERT INTO hookonce.tally_minutes (minute, count, kind) VALUES ('2027-01-02 08:48:00+00', 1, 'rejected');
-INSERT INTO hookonce.tally_totals (last_at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:22.922666+00', 1, 1, 0, 'accepted');
-INSERT INTO hookonce.tally_totals (last_at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.472954+00', 1, 1, 1, 'rejected');
-INSERT INTO hookonce.tally_totals (last_at, count, source_id, route_id, kind) VALUES ('2027-01-02 08:48:23.069841+00', 1, 1, 1, 'failed');
-INSERT INTO hookonce.workers (id, route_ids, seen_at) VALUES (8272100212777574932, '{1}', '2027-01-02 08:48:22.853757+00');
+INSERT INTO hookonce.secret_uses (matched_at, source_id, place, ref) VALUES ('2027-01-02 10:30:09.346207+00', 1, 1, 'env:APP_SECRET');
+INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (1, 'app', '{app}', '{k802edca6}', true, false, 'standard-webhooks', '2027-01-02 10:30:08.018871+00');
+INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (2, 'github', '{github}', '{kc0b0109d}', true, false, 'github', '2027-01-02 10:30:08.018871+00');
+INSERT INTO hookonce.sources (id, name, names, key_rules, in_config, dismissed, sender, first_seen) VALUES (3, 'stripe', '{stripe}', '{k2bed2032}', true, false, 'stripe', '2027-01-02 10:30:08.018871+00');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:08.17452+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:08.185216+00', 1, 1, 1, 'failed');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.305963+00', 1, 1, 1, 'rejected');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.312715+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.322433+00', 1, 1, 1, 'completed');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.325941+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.327033+00', 1, 1, 1, 'skipped');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.329862+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.331744+00', 1, 1, 1, 'failed');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.334074+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.336444+00', 1, 1, 1, 'failed');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.338721+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.tally_deltas (at, count, source_id, route_id, kind) VALUES ('2027-01-02 10:30:09.346493+00', 1, 1, 0, 'accepted');
+INSERT INTO hookonce.workers (id, route_ids, seen_at) VALUES (5123957300153894208, '{1}', '2027-01-02 10:30:09.171824+00');
 SELECT pg_catalog.setval('hookonce.claims_id_seq', 7, true);
 SELECT pg_catalog.setval('hookonce.erasures_id_seq', 1, false);
 SELECT pg_catalog.setval('hookonce.job_ids', 7, true);
-SELECT pg_catalog.setval('hookonce.migrations_id_seq', 9, true);
+SELECT pg_catalog.setval('hookonce.migrations_id_seq', 10, true);
 SELECT pg_catalog.setval('hookonce.refusal_samples_id_seq', 1, false);
+ALTER TABLE ONLY hookonce.alerts
+    ADD CONSTRAINT alerts_pkey PRIMARY KEY (singleton);
 ALTER TABLE ONLY hookonce.claims
     ADD CONSTRAINT claims_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY hookonce.claims
