@@ -33,11 +33,8 @@ func (r *route) pace(ctx context.Context, plans []*plan, queued []queuedJob, hol
 		jobs[i] = p.Job
 		jobs[i].Keys = p.Keys
 	}
-	var obstacles []job.Obstacle
-	if !r.worker.persist(ctx, "look ahead", func() (err error) {
-		obstacles, err = r.worker.store.Foresee(ctx, jobs)
-		return err
-	}) {
+	obstacles, ok := r.foresee(ctx, jobs)
+	if !ok {
 		return nil, false
 	}
 	for i, p := range plans {

@@ -71,11 +71,8 @@ func (r *route) sift(ctx context.Context, plans []*plan, hold func(*plan, job.Ev
 			twins = append(twins, job.Job{ID: p.Job.ID, Keys: job.Keys{Effect: p.Keys.Effect}})
 		}
 	}
-	var obstacles []job.Obstacle
-	if len(twins) > 0 && !r.worker.persist(ctx, "look for done effects", func() (err error) {
-		obstacles, err = r.worker.store.Foresee(ctx, twins)
-		return err
-	}) {
+	obstacles, ok := r.foresee(ctx, twins)
+	if !ok {
 		return nil, false
 	}
 	runnable = plans[:0]
@@ -94,6 +91,15 @@ func (r *route) sift(ctx context.Context, plans []*plan, hold func(*plan, job.Ev
 		}
 	}
 	return runnable, true
+}
+
+// foresee returns what stands in each job's way. It reports false if ctx ends before Postgres answers.
+func (r *route) foresee(ctx context.Context, jobs []job.Job) (obstacles []job.Obstacle, ok bool) {
+	ok = len(jobs) == 0 || r.worker.persist(ctx, "look ahead", func() (err error) {
+		obstacles, err = r.worker.store.Foresee(ctx, jobs)
+		return err
+	})
+	return obstacles, ok
 }
 
 // mayBeSparedReview is true of a job with twins that age or doubt could send to review before its key is looked at.
