@@ -64,7 +64,7 @@ func (s *Store) commitChanges(ctx context.Context, changes []job.Change) ([]writ
 		if rows := those(all, isStart); rows != nil {
 			b.Queue(startSQL, startArguments(rows, s.pulse.Load())...).Query(readAnswers)
 		}
-		// The breaker opens in the commit that records the failure, so no start can slip in between.
+		// The breaker opens in the commit that records the failure, so that job's slot is never refilled past it.
 		queueHealth(b, changes)
 	})
 	return results, err

@@ -12,6 +12,7 @@ import (
 // startAllowance is the part of leaseMargin that the start's commit may take from the action's time.
 const startAllowance = 2 * time.Second
 
+// briskAttempt bounds how long a job that is taken up ahead of its slot is expected to wait for it.
 const briskAttempt = 20 * time.Millisecond
 
 // attempt acts on a job whose start was sent at this time, and hands the outcome over to be recorded.
